@@ -1,0 +1,47 @@
+#ifndef AQ_OP_HOST_COMMON_DTYPE_ROWS_H
+#define AQ_OP_HOST_COMMON_DTYPE_ROWS_H
+
+#include <vector>
+
+#include "register/op_def_registry.h"
+
+namespace aq {
+
+// An OpDef lists dtypes by port, and entry i of every port is one kernel. This takes them a kernel at a time.
+class DtypeRows {
+public:
+    void Add(std::vector<ge::DataType> row) { rows_.push_back(std::move(row)); }
+
+    // Gives a required ND port the next column.
+    ops::OpParamDef& Declare(ops::OpParamDef& port)
+    {
+        std::vector<ge::DataType> column;
+        for (const auto& row : rows_) {
+            column.push_back(row.at(next_));
+        }
+        ++next_;
+        const std::vector<ge::Format> formats(column.size(), ge::FORMAT_ND);
+        return port.ParamType(ops::REQUIRED).DataType(column).Format(formats).UnknownShapeFormat(formats);
+    }
+
+private:
+    std::vector<std::vector<ge::DataType>> rows_;
+    size_t next_ = 0;
+};
+
+// One binary per dtype row serves every shape. The graph compiler may not swap a float32 row for a float16 one.
+inline ops::OpAICoreConfig AnyShapeConfig()
+{
+    ops::OpAICoreConfig config;
+    config.DynamicCompileStaticFlag(true)
+        .DynamicFormatFlag(false)
+        .DynamicRankSupportFlag(true)
+        .DynamicShapeSupportFlag(true)
+        .NeedCheckSupportFlag(false)
+        .PrecisionReduceFlag(false);
+    return config;
+}
+
+}  // namespace aq
+
+#endif

@@ -1,0 +1,43 @@
+#ifndef AQ_OP_HOST_COMMON_SHAPES_H
+#define AQ_OP_HOST_COMMON_SHAPES_H
+
+#include "../../op_kernel/common/tiling.h"
+#include "require.h"
+
+namespace aq {
+
+constexpr size_t MAX_RANK = 8;
+constexpr int64_t MAX_GROUPS = 65536;
+
+// In graph mode, inference may meet a dimension of -1, or the shape {-2} for an unknown rank.
+constexpr int64_t UNKNOWN_DIM = -1;
+
+inline bool HasUnknownRank(const gert::Shape& shape) { return shape.GetDimNum() == 1 && shape.GetDim(0) == -2; }
+
+inline const gert::Shape& InputShape(const gert::TilingContext& context, size_t index)
+{
+    return context.GetInputShape(index)->GetStorageShape();
+}
+
+inline const gert::Shape& OutputShape(const gert::TilingContext& context, size_t index)
+{
+    return context.GetOutputShape(index)->GetStorageShape();
+}
+
+inline ge::graphStatus DescribeGroups(const gert::Shape& x, const gert::Shape& list, int64_t listType,
+                                      GroupLayout& layout)
+{
+    AQ_REQUIRE(listType == 0 || listType == 1, "group_list_type is %ld; it must be 0 (ends) or 1 (counts)", listType);
+    AQ_REQUIRE(list.GetDimNum() == 1, "the group list has rank %zu; it must have rank 1", list.GetDimNum());
+    const int64_t groups = list.GetDim(0);
+    AQ_REQUIRE(groups >= 1 && groups <= MAX_GROUPS, "there are %ld groups; 1 to %ld are allowed", groups, MAX_GROUPS);
+    layout.rows = x.GetDim(0);
+    layout.rowElements = layout.rows == 0 ? 0 : x.GetShapeSize() / layout.rows;
+    layout.groups = static_cast<uint32_t>(groups);
+    layout.holdsCounts = static_cast<uint32_t>(listType);
+    return ge::GRAPH_SUCCESS;
+}
+
+}  // namespace aq
+
+#endif

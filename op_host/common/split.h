@@ -1,0 +1,62 @@
+// Chooses the cores and the tile size for a kernel that streams through a flat tensor.
+#ifndef AQ_OP_HOST_COMMON_SPLIT_H
+#define AQ_OP_HOST_COMMON_SPLIT_H
+
+#include <algorithm>
+
+#include "../../op_kernel/common/tiling.h"
+#include "require.h"
+#include "tiling/platform/platform_ascendc.h"
+
+namespace aq {
+
+// Shares and tiles are multiples of this many elements. GM copies are fastest at 512-byte addresses, cores that touch
+// one such line take turns, and a tile then holds whole registers.
+constexpr int64_t SPLIT_UNIT = 512;
+// Copies reach full speed at 16 KiB. Larger tiles only lengthen the first load and last store, which overlap nothing.
+constexpr int64_t MAX_TILE = 16384;
+// Starting another core costs more than it saves on fewer elements than this.
+constexpr int64_t MIN_SHARE = 8192;
+
+struct UbDemand {
+    int64_t bytesPerElement;  // over all tile buffers
+    int64_t fixedBytes;
+};
+
+constexpr int64_t CeilDiv(int64_t value, int64_t divisor) { return (value + divisor - 1) / divisor; }
+
+// Also sets the block count. An empty tensor gets one core, since a kernel may have other outputs to write.
+inline ge::graphStatus SplitElements(gert::TilingContext& context, int64_t total, UbDemand demand, ElementSplit& split)
+{
+    const platform_ascendc::PlatformAscendC platform(context.GetPlatformInfo());
+    uint64_t ubBytes = 0;
+    platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, ubBytes);
+    const int64_t fitting = (static_cast<int64_t>(ubBytes) - demand.fixedBytes) / demand.bytesPerElement;
+    AQ_REQUIRE(fitting >= SPLIT_UNIT, "a UB of %lu bytes is too small for one tile", ubBytes);
+    const int64_t available = platform.GetCoreNumAiv();
+    AQ_REQUIRE(available > 0, "the platform reports no vector cores");
+
+    const int64_t work = std::max<int64_t>(total, 1);
+    const int64_t cores = std::clamp<int64_t>(work / MIN_SHARE, 1, available);
+    split.total = total;
+    split.perCore = CeilDiv(work, cores * SPLIT_UNIT) * SPLIT_UNIT;
+    split.tile = static_cast<uint32_t>(std::min({split.perCore, MAX_TILE, fitting / SPLIT_UNIT * SPLIT_UNIT}));
+    return context.SetBlockDim(static_cast<uint32_t>(CeilDiv(work, split.perCore)));
+}
+
+// What a kernel needs in order to call SyncAll.
+inline ge::graphStatus AllowSyncAll(gert::TilingContext& context)
+{
+    // Its kernel type is refused without a workspace, although nothing is stored there.
+    constexpr size_t TOKEN_WORKSPACE = 32;
+    // All blocks start together. Otherwise two streams could each hold half the cores and wait for the rest.
+    constexpr uint32_t BATCH_MODE = 1;
+    size_t* workspace = context.GetWorkspaceSizes(1);
+    AQ_REQUIRE(workspace != nullptr, "the context has no room for a workspace size");
+    workspace[0] = TOKEN_WORKSPACE;
+    return context.SetScheduleMode(BATCH_MODE);
+}
+
+}  // namespace aq
+
+#endif

@@ -1,0 +1,32 @@
+// The parts of tiling data that operators share. The host fills them and the kernels read them.
+#ifndef AQ_OP_KERNEL_COMMON_TILING_H
+#define AQ_OP_KERNEL_COMMON_TILING_H
+
+#include <cstdint>
+
+namespace aq {
+
+// Core i takes the elements [i * perCore, (i + 1) * perCore) of a flat tensor, a tile at a time.
+struct ElementSplit {
+    int64_t total;
+    int64_t perCore;
+    uint32_t tile;
+};
+
+// How a group list divides a flat tensor.
+struct GroupLayout {
+    int64_t rows;
+    int64_t rowElements;
+    uint32_t groups;
+    uint32_t holdsCounts;
+};
+
+// Per-group data passes through UB this many groups at a time, so the group count never takes room from the tiles.
+constexpr uint32_t GROUP_WINDOW = 1024;
+
+// Buffers in a queue that overlaps its copies with computation.
+constexpr uint8_t DOUBLE_BUFFER = 2;
+
+}  // namespace aq
+
+#endif

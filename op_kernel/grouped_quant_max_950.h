@@ -1,0 +1,154 @@
+// GroupedQuantMax's arithmetic on the register API. One step takes one register of x.
+#ifndef AQ_OP_KERNEL_GROUPED_QUANT_MAX_950_H
+#define AQ_OP_KERNEL_GROUPED_QUANT_MAX_950_H
+
+#include "common/group_amax.h"
+#include "common/registers.h"
+
+namespace aq {
+
+template <typename X, typename Y, AscendC::RoundMode rounding>
+class QuantMax {
+public:
+    using Bits = MagnitudeBits<X>;
+
+    // Quantizes the elements [from, to) of a tile with *scale, and raises *amax to their largest magnitude.
+    __aicore__ static inline void Run(__ubuf__ uint8_t* y, __ubuf__ X* x, __ubuf__ float* scale, __ubuf__ Bits* amax,
+                                      uint32_t from, uint32_t to)
+    {
+        while (from < to) {
+            const uint32_t start = from - from % STEP;
+            const uint32_t steps = (to - start) / STEP;
+            if (start == from && steps > 0) {
+                asc_vf_call<WholeSteps>(y + start, x + start, scale, amax, static_cast<uint16_t>(steps));
+                from += steps * STEP;
+            } else {
+                const uint32_t stop = PieceLength(start, to, STEP);
+                asc_vf_call<PartOfStep>(y + start, x + start, scale, amax, from - start, stop);
+                from = start + stop;
+            }
+            AscendC::PipeBarrier<PIPE_V>();
+        }
+    }
+
+private:
+    static constexpr bool NARROW = sizeof(X) == 2;
+    static constexpr uint32_t STEP = LANES<X>;
+    static constexpr Bits MAGNITUDE = NARROW ? 0x7FFF : 0x7FFFFFFF;
+
+    __simd_vf__ static inline void WholeSteps(__ubuf__ uint8_t* y, __ubuf__ X* x, __ubuf__ float* scale,
+                                              __ubuf__ Bits* amax, uint16_t steps)
+    {
+        constexpr Reg::StoreDist PACK = NARROW ? Reg::StoreDist::DIST_PACK_B16 : Reg::StoreDist::DIST_PACK4_B32;
+        Reg::RegTensor<X> values;
+        Reg::RegTensor<uint8_t> codes;
+        Reg::RegTensor<float> factor;
+        Reg::RegTensor<Bits> largest;
+        Reg::RegTensor<Bits> magnitude;
+        Reg::MaskReg all = Reg::CreateMask<uint8_t>();
+        Begin(factor, largest, magnitude, scale, amax);
+        for (uint16_t i = 0; i < steps; ++i) {
+            Reg::LoadAlign(values, x + i * STEP);
+            Observe(largest, values, magnitude, all, all);
+            Encode(codes, values, factor, all);
+            Reg::StoreAlign<uint8_t, PACK>(y + i * STEP, codes, all);
+        }
+        Finish(amax, largest, all);
+    }
+
+    // Where a group starts or ends inside a register. CANN does not say where a packing store puts its lanes when the
+    // mask skips the first ones, so the codes are packed in the register and stored plainly.
+    __simd_vf__ static inline void PartOfStep(__ubuf__ uint8_t* y, __ubuf__ X* x, __ubuf__ float* scale,
+                                              __ubuf__ Bits* amax, uint32_t from, uint32_t to)
+    {
+        Reg::RegTensor<X> values;
+        Reg::RegTensor<uint8_t> codes;
+        Reg::RegTensor<float> factor;
+        Reg::RegTensor<Bits> largest;
+        Reg::RegTensor<Bits> magnitude;
+        Reg::MaskReg all = Reg::CreateMask<uint8_t>();
+        Reg::MaskReg valueMask;
+        Reg::MaskReg codeMask;
+        uint32_t codeFrom = from;
+        uint32_t codeTo = to;
+        UpdateRangeMask<Bits>(valueMask, from, to);
+        UpdateRangeMask<uint8_t>(codeMask, codeFrom, codeTo);
+        Begin(factor, largest, magnitude, scale, amax);
+        Reg::LoadAlign(values, x);
+        Observe(largest, values, magnitude, valueMask, all);
+        Encode(codes, values, factor, all);
+        if constexpr (!NARROW) {
+            Reg::Pack((Reg::RegTensor<uint16_t>&)codes, (Reg::RegTensor<uint32_t>&)codes);
+        }
+        Reg::Pack(codes, (Reg::RegTensor<uint16_t>&)codes);
+        Reg::StoreAlign(y, codes, codeMask);
+        Finish(amax, largest, all);
+    }
+
+    __simd_callee__ static inline void Begin(Reg::RegTensor<float>& factor, Reg::RegTensor<Bits>& largest,
+                                             Reg::RegTensor<Bits>& magnitude, __ubuf__ float* scale,
+                                             __ubuf__ Bits* amax)
+    {
+        constexpr Reg::LoadDist BROADCAST = NARROW ? Reg::LoadDist::DIST_BRC_B16 : Reg::LoadDist::DIST_BRC_B32;
+        Reg::LoadAlign<float, Reg::LoadDist::DIST_BRC_B32>(factor, scale);
+        Reg::LoadAlign<Bits, BROADCAST>(largest, amax);
+        Reg::Duplicate(magnitude, MAGNITUDE);
+    }
+
+    __simd_callee__ static inline void Observe(Reg::RegTensor<Bits>& largest, Reg::RegTensor<X>& values,
+                                               Reg::RegTensor<Bits>& magnitude, Reg::MaskReg& valid, Reg::MaskReg& all)
+    {
+        Reg::RegTensor<Bits> bits;
+        Reg::And(bits, (Reg::RegTensor<Bits>&)values, magnitude, valid);
+        Reg::Max(largest, largest, bits, all);
+    }
+
+    // Leaves each code in the lowest byte of its element's lane.
+    __simd_callee__ static inline void Encode(Reg::RegTensor<uint8_t>& codes, Reg::RegTensor<X>& values,
+                                              Reg::RegTensor<float>& factor, Reg::MaskReg& all)
+    {
+        if constexpr (NARROW) {
+            // FP8 comes only from float, so the even and the odd elements each take a register.
+            Reg::RegTensor<float> wide;
+            Reg::RegTensor<uint8_t> oddCodes;
+            Widen<Reg::RegLayout::ZERO>(wide, values, all);
+            ScaleAndCast<Reg::RegLayout::ZERO>(codes, wide, factor, all);
+            Widen<Reg::RegLayout::ONE>(wide, values, all);
+            ScaleAndCast<Reg::RegLayout::TWO>(oddCodes, wide, factor, all);
+            Reg::Or(codes, codes, oddCodes, all);
+        } else {
+            ScaleAndCast<Reg::RegLayout::ZERO>(codes, values, factor, all);
+        }
+    }
+
+    template <Reg::RegLayout layout>
+    __simd_callee__ static inline void Widen(Reg::RegTensor<float>& wide, Reg::RegTensor<X>& values, Reg::MaskReg& all)
+    {
+        static constexpr Reg::CastTrait EXACT = {layout, Reg::SatMode::UNKNOWN, Reg::MaskMergeMode::ZEROING,
+                                                 AscendC::RoundMode::UNKNOWN};
+        Reg::Cast<float, X, EXACT>(wide, values, all);
+    }
+
+    template <Reg::RegLayout layout>
+    __simd_callee__ static inline void ScaleAndCast(Reg::RegTensor<uint8_t>& codes, Reg::RegTensor<float>& values,
+                                                    Reg::RegTensor<float>& factor, Reg::MaskReg& all)
+    {
+        static constexpr Reg::CastTrait SATURATING = {layout, Reg::SatMode::SAT, Reg::MaskMergeMode::ZEROING, rounding};
+        Reg::RegTensor<float> scaled;
+        Reg::Mul(scaled, values, factor, all);
+        Reg::Cast<Y, float, SATURATING>((Reg::RegTensor<Y>&)codes, scaled, all);
+    }
+
+    // The store needs no barrier after Begin's load of the same address: both go through one register.
+    __simd_callee__ static inline void Finish(__ubuf__ Bits* amax, Reg::RegTensor<Bits>& largest, Reg::MaskReg& all)
+    {
+        constexpr Reg::StoreDist FIRST =
+            NARROW ? Reg::StoreDist::DIST_FIRST_ELEMENT_B16 : Reg::StoreDist::DIST_FIRST_ELEMENT_B32;
+        Reg::Reduce<Reg::ReduceType::MAX>(largest, largest, all);
+        Reg::StoreAlign<Bits, FIRST>(amax, largest, all);
+    }
+};
+
+}  // namespace aq
+
+#endif
