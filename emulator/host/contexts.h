@@ -1,0 +1,108 @@
+// The arguments of tiling and inference functions. An index past the last port gives a null pointer, as in CANN.
+#pragma once
+
+#include "node.h"
+
+namespace fe {
+class PlatFormInfos;
+}
+
+namespace gert {
+
+class ExtendedKernelContext {
+public:
+    explicit ExtendedKernelContext(aqemu::Node& node) : node_(node) {}
+
+    const CompileTimeTensorDesc* GetInputDesc(const size_t index) const { return Desc(node_.inputs, index); }
+    const CompileTimeTensorDesc* GetOutputDesc(const size_t index) const { return Desc(node_.outputs, index); }
+    const RuntimeAttrs* GetAttrs() const { return &node_.attrs; }
+
+protected:
+    static CompileTimeTensorDesc* Desc(std::vector<aqemu::Port>& ports, size_t index)
+    {
+        return index < ports.size() ? &ports[index].desc : nullptr;
+    }
+
+    static StorageShape* Shapes(std::vector<aqemu::Port>& ports, size_t index)
+    {
+        return index < ports.size() ? &ports[index].shape : nullptr;
+    }
+
+    aqemu::Node& node_;
+};
+
+class TilingContext : public ExtendedKernelContext {
+public:
+    TilingContext(aqemu::Node& node, fe::PlatFormInfos& platform, aqemu::Tiling& result)
+        : ExtendedKernelContext(node), platform_(platform), result_(result)
+    {
+    }
+
+    const StorageShape* GetInputShape(const size_t index) const { return Shapes(node_.inputs, index); }
+    const StorageShape* GetOutputShape(const size_t index) const { return Shapes(node_.outputs, index); }
+    fe::PlatFormInfos* GetPlatformInfo() const { return &platform_; }
+
+    // CANN does not clear this memory, so neither may a tiling function rely on it.
+    template <typename T>
+    T* GetTilingData()
+    {
+        result_.data.resize(sizeof(T), 0xCD);
+        return reinterpret_cast<T*>(result_.data.data());
+    }
+
+    size_t* GetWorkspaceSizes(const size_t workspace_count)
+    {
+        result_.workspaces.resize(workspace_count);
+        return result_.workspaces.data();
+    }
+
+    ge::graphStatus SetBlockDim(const uint32_t block_dim)
+    {
+        result_.blocks = block_dim;
+        return ge::GRAPH_SUCCESS;
+    }
+
+    ge::graphStatus SetScheduleMode(const uint32_t schedule_mode)
+    {
+        result_.scheduleMode = schedule_mode;
+        return ge::GRAPH_SUCCESS;
+    }
+
+private:
+    fe::PlatFormInfos& platform_;
+    aqemu::Tiling& result_;
+};
+
+class InferShapeContext : public ExtendedKernelContext {
+public:
+    using ExtendedKernelContext::ExtendedKernelContext;
+
+    const Shape* GetInputShape(const size_t index) const { return Plain(Shapes(node_.inputs, index)); }
+    Shape* GetOutputShape(const size_t index) { return Plain(Shapes(node_.outputs, index)); }
+
+private:
+    static Shape* Plain(StorageShape* shapes) { return shapes == nullptr ? nullptr : &shapes->MutableStorageShape(); }
+};
+
+class InferDataTypeContext : public ExtendedKernelContext {
+public:
+    using ExtendedKernelContext::ExtendedKernelContext;
+
+    ge::DataType GetInputDataType(const size_t index) const
+    {
+        const CompileTimeTensorDesc* desc = GetInputDesc(index);
+        return desc == nullptr ? ge::DT_UNDEFINED : desc->GetDataType();
+    }
+
+    ge::graphStatus SetOutputDataType(const size_t index, const ge::DataType datatype)
+    {
+        CompileTimeTensorDesc* desc = Desc(node_.outputs, index);
+        if (desc == nullptr) {
+            return ge::GRAPH_FAILED;
+        }
+        desc->SetDataType(datatype);
+        return ge::GRAPH_SUCCESS;
+    }
+};
+
+}  // namespace gert

@@ -1,0 +1,73 @@
+// One call of an operator, as the host code's contexts see it.
+#pragma once
+
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "../include/graph/types.h"
+#include "shape.h"
+
+namespace aqemu {
+
+using AttrValue = std::variant<int64_t, std::string>;
+
+}  // namespace aqemu
+
+namespace gert {
+
+class CompileTimeTensorDesc {
+public:
+    ge::DataType GetDataType() const { return type_; }
+    void SetDataType(const ge::DataType type) { type_ = type; }
+
+private:
+    ge::DataType type_ = ge::DT_UNDEFINED;
+};
+
+class RuntimeAttrs {
+public:
+    explicit RuntimeAttrs(std::vector<aqemu::AttrValue> values) : values_(std::move(values)) {}
+
+    const int64_t* GetInt(const size_t index) const { return Get<int64_t>(index); }
+
+    const char* GetStr(const size_t index) const
+    {
+        const std::string* text = Get<std::string>(index);
+        return text == nullptr ? nullptr : text->c_str();
+    }
+
+private:
+    template <typename T>
+    const T* Get(size_t index) const
+    {
+        return index < values_.size() ? std::get_if<T>(&values_[index]) : nullptr;
+    }
+
+    std::vector<aqemu::AttrValue> values_;
+};
+
+}  // namespace gert
+
+namespace aqemu {
+
+struct Port {
+    gert::StorageShape shape;
+    gert::CompileTimeTensorDesc desc;
+};
+
+struct Node {
+    std::vector<Port> inputs;
+    gert::RuntimeAttrs attrs;
+    std::vector<Port> outputs;
+};
+
+// What a tiling function decides.
+struct Tiling {
+    std::vector<uint8_t> data;
+    std::vector<size_t> workspaces;
+    uint32_t blocks = 0;
+    uint32_t scheduleMode = 0;
+};
+
+}  // namespace aqemu

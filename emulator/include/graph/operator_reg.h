@@ -1,0 +1,62 @@
+// REG_OP, reduced to a record of what it declares. The build compares that record with the OpDef.
+#pragma once
+
+#include <map>
+
+#include "../../host/signature.h"
+
+namespace ge {
+
+struct TensorType {
+    TensorType(const std::initializer_list<DataType>& list) : types(list) {}
+    std::vector<DataType> types;
+};
+
+}  // namespace ge
+
+namespace aqemu {
+
+inline std::map<std::string, Signature>& Prototypes()
+{
+    static std::map<std::string, Signature> prototypes;
+    return prototypes;
+}
+
+class PrototypeBuilder {
+public:
+    using Int = int64_t;
+    using String = std::string;
+
+    explicit PrototypeBuilder(const char* type) : signature_(Prototypes()[type]) {}
+
+    PrototypeBuilder& Input(const char* name, const ge::TensorType& type)
+    {
+        signature_.inputs.push_back({name, type.types});
+        return *this;
+    }
+
+    PrototypeBuilder& Output(const char* name, const ge::TensorType& type)
+    {
+        signature_.outputs.push_back({name, type.types});
+        return *this;
+    }
+
+    PrototypeBuilder& Attr(const char* name, const AttrValue& value)
+    {
+        signature_.attrs.push_back({name, value});
+        return *this;
+    }
+
+    bool End() const { return true; }
+
+private:
+    Signature& signature_;
+};
+
+}  // namespace aqemu
+
+#define REG_OP(type) inline const bool registered##type = aqemu::PrototypeBuilder(#type)
+#define INPUT(name, types) Input(#name, types)
+#define OUTPUT(name, types) Output(#name, types)
+#define ATTR(name, Kind, value) Attr(#name, aqemu::PrototypeBuilder::Kind(value))
+#define OP_END_FACTORY_REG(type) End();

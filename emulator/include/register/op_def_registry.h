@@ -1,0 +1,140 @@
+// OpDef. Members in lower case are the emulator's record of the calls; CANN keeps its own private.
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include "../../host/contexts.h"
+#include "../../host/signature.h"
+
+namespace aqemu {
+
+// A second call with the same name returns the first one's entry. A deque never moves its entries.
+template <typename Def>
+Def& FindOrAdd(std::deque<Def>& defs, const char* name)
+{
+    for (Def& def : defs) {
+        if (def.info.name == name) {
+            return def;
+        }
+    }
+    return defs.emplace_back(name);
+}
+
+}  // namespace aqemu
+
+namespace ops {
+
+enum Option { OPTIONAL = 1, REQUIRED = 2 };
+
+class OpParamDef {
+public:
+    explicit OpParamDef(const char* name) : info{name, {}} {}
+
+    OpParamDef& ParamType(Option) { return *this; }
+    OpParamDef& Format(std::vector<ge::Format>) { return *this; }
+    OpParamDef& UnknownShapeFormat(std::vector<ge::Format>) { return *this; }
+
+    OpParamDef& DataType(std::vector<ge::DataType> types)
+    {
+        info.types = std::move(types);
+        return *this;
+    }
+
+    aqemu::PortInfo info;
+};
+
+class OpAttrDef {
+public:
+    explicit OpAttrDef(const char* name) : info{name, {}} {}
+
+    OpAttrDef& AttrType(Option) { return *this; }
+    OpAttrDef& Int(int64_t value) { return Default(value); }
+    OpAttrDef& String(const char* value) { return Default(value); }
+
+    aqemu::AttrInfo info;
+
+private:
+    OpAttrDef& Default(aqemu::AttrValue value)
+    {
+        info.defaultValue = std::move(value);
+        return *this;
+    }
+};
+
+// The flags steer CANN's graph compiler, which has no counterpart here.
+class OpAICoreConfig {
+public:
+    OpParamDef& Input(const char* name) { return aqemu::FindOrAdd(inputs, name); }
+    OpParamDef& Output(const char* name) { return aqemu::FindOrAdd(outputs, name); }
+    OpAICoreConfig& DynamicCompileStaticFlag(bool) { return *this; }
+    OpAICoreConfig& DynamicFormatFlag(bool) { return *this; }
+    OpAICoreConfig& DynamicRankSupportFlag(bool) { return *this; }
+    OpAICoreConfig& DynamicShapeSupportFlag(bool) { return *this; }
+    OpAICoreConfig& NeedCheckSupportFlag(bool) { return *this; }
+    OpAICoreConfig& PrecisionReduceFlag(bool) { return *this; }
+
+    std::deque<OpParamDef> inputs;
+    std::deque<OpParamDef> outputs;
+};
+
+class OpAICoreDef {
+public:
+    OpAICoreDef& SetTiling(ge::graphStatus (*func)(gert::TilingContext*))
+    {
+        tiling = func;
+        return *this;
+    }
+
+    OpAICoreDef& AddConfig(const char* soc, OpAICoreConfig& aicore_config)
+    {
+        configs[soc] = aicore_config;
+        return *this;
+    }
+
+    ge::graphStatus (*tiling)(gert::TilingContext*) = nullptr;
+    std::map<std::string, OpAICoreConfig> configs;
+};
+
+class OpDef {
+public:
+    explicit OpDef(const char*) {}
+
+    OpParamDef& Input(const char* name) { return aqemu::FindOrAdd(inputs, name); }
+    OpParamDef& Output(const char* name) { return aqemu::FindOrAdd(outputs, name); }
+    OpAttrDef& Attr(const char* name) { return aqemu::FindOrAdd(attrs, name); }
+    OpAICoreDef& AICore() { return aicore; }
+
+    OpDef& SetInferShape(ge::graphStatus (*func)(gert::InferShapeContext*))
+    {
+        inferShape = func;
+        return *this;
+    }
+
+    OpDef& SetInferDataType(ge::graphStatus (*func)(gert::InferDataTypeContext*))
+    {
+        inferDataType = func;
+        return *this;
+    }
+
+    std::deque<OpParamDef> inputs;
+    std::deque<OpParamDef> outputs;
+    std::deque<OpAttrDef> attrs;
+    OpAICoreDef aicore;
+    ge::graphStatus (*inferShape)(gert::InferShapeContext*) = nullptr;
+    ge::graphStatus (*inferDataType)(gert::InferDataTypeContext*) = nullptr;
+};
+
+}  // namespace ops
+
+namespace aqemu {
+
+inline std::map<std::string, ops::OpDef>& OpDefs()
+{
+    static std::map<std::string, ops::OpDef> defs;
+    return defs;
+}
+
+}  // namespace aqemu
+
+#define OP_ADD(opType) const bool added##opType = aqemu::OpDefs().emplace(#opType, opType(#opType)).second

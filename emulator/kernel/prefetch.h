@@ -1,0 +1,38 @@
+// On the device, copies overlap computation. Here a copy runs at once, and would leave the vector unit idle while it
+// waits for memory. So each copy guesses that its buffer's next copy continues where this one ended, and each register
+// access to that buffer asks the cache for the matching bytes of GM. A wrong guess costs time and nothing else.
+#pragma once
+
+#include "../runtime/core.h"
+#include "types.h"
+
+namespace aqemu {
+
+constexpr size_t CACHE_LINE = 64;
+
+AQ_INLINE size_t UbPage(uintptr_t address) { return address % UB_SPAN / UB_PAGE; }
+
+// Constant for as long as a vector function runs, like CtrlInVectorFunction.
+__attribute__((const, noinline)) inline const uintptr_t* DistancesAhead() noexcept { return thisCore->ahead; }
+
+inline void ExpectNextCopy(const uint8_t* ub, const uint8_t* gm, size_t bytes)
+{
+    const auto start = reinterpret_cast<uintptr_t>(ub);
+    for (size_t at = 0; at + UB_PAGE <= bytes; at += UB_PAGE) {
+        thisCore->ahead[UbPage(start + at)] = reinterpret_cast<uintptr_t>(gm) + bytes - start;
+    }
+}
+
+template <size_t bytes>
+AQ_INLINE void PrefetchNextCopy(const void* ub)
+{
+    constexpr int INTO_L2 = 2;
+    const auto address = reinterpret_cast<uintptr_t>(ub);
+    const uintptr_t gm = address + DistancesAhead()[UbPage(address)];
+    AQ_UNROLL
+    for (size_t at = 0; at < bytes; at += CACHE_LINE) {
+        __builtin_prefetch(reinterpret_cast<const void*>(gm + at), 0, INTO_L2);
+    }
+}
+
+}  // namespace aqemu

@@ -1,0 +1,194 @@
+#include "aclnn.h"
+
+#include <algorithm>
+#include <memory>
+#include <numeric>
+
+#include "../host/log.h"
+#include "../include/register/op_def_registry.h"
+#include "device.h"
+
+struct aclOpExecutor {
+    aqemu::Device* device = nullptr;
+    aqemu::Launch launch{};  // without a kernel when there is nothing to write
+    aqemu::Tiling tiling;
+    uint64_t workspaceSize = 0;
+};
+
+namespace aqemu {
+namespace {
+
+int64_t ElementBits(ge::DataType type)
+{
+    using namespace ge;
+    static const std::map<int64_t, std::vector<DataType>> TYPES = {
+        {1, {DT_UINT1}},
+        {4, {DT_INT4, DT_FLOAT4_E2M1, DT_FLOAT4_E1M2}},
+        {16, {DT_FLOAT16, DT_BF16, DT_INT16, DT_UINT16, DT_QINT16, DT_QUINT16}},
+        {32, {DT_FLOAT, DT_INT32, DT_UINT32, DT_QINT32, DT_COMPLEX32}},
+        {64, {DT_DOUBLE, DT_INT64, DT_UINT64, DT_COMPLEX64}},
+        {128, {DT_COMPLEX128}},
+    };
+    for (const auto& [bits, types] : TYPES) {
+        if (std::find(types.begin(), types.end(), type) != types.end()) {
+            return bits;
+        }
+    }
+    return 8;
+}
+
+std::vector<Port> Ports(const std::vector<const aclTensor*>& tensors, const std::deque<ops::OpParamDef>& defs)
+{
+    std::vector<Port> ports;
+    for (size_t i = 0; i < tensors.size(); ++i) {
+        if (tensors[i] == nullptr) {
+            throw Failure(PARAM_NULLPTR, defs[i].info.name + " is a null pointer");
+        }
+        ports.push_back(tensors[i]->port);
+    }
+    return ports;
+}
+
+Node MakeNode(const Arguments& arguments, const ops::OpDef& def)
+{
+    std::vector<AttrValue> attrs;
+    for (size_t i = 0; i < arguments.attrs.size(); ++i) {
+        if (const auto* text = std::get_if<const char*>(&arguments.attrs[i])) {
+            attrs.push_back(*text == nullptr ? def.attrs[i].info.defaultValue : AttrValue(*text));
+        } else {
+            attrs.push_back(std::get<int64_t>(arguments.attrs[i]));
+        }
+    }
+    return {Ports(arguments.inputs, def.inputs), gert::RuntimeAttrs(std::move(attrs)),
+            Ports(arguments.outputs, def.outputs)};
+}
+
+void AddRegions(Launch& launch, const std::vector<const aclTensor*>& tensors, const std::deque<ops::OpParamDef>& defs,
+                bool writable)
+{
+    for (size_t i = 0; i < tensors.size(); ++i) {
+        const aclTensor& tensor = *tensors[i];
+        const std::string& name = defs[i].info.name;
+        const int64_t elements = tensor.port.shape.GetStorageShape().GetShapeSize();
+        if (!tensor.dense || elements < 0) {
+            throw Failure(PARAM_INVALID, name + " must be a contiguous ND tensor of a known size, at offset 0");
+        }
+        if (tensor.data == nullptr && elements > 0) {
+            throw Failure(PARAM_NULLPTR, name + " has no data");
+        }
+        const size_t bytes = (elements * ElementBits(tensor.port.desc.GetDataType()) + 7) / 8;
+        launch.arguments.push_back({name, tensor.data, bytes, writable});
+    }
+}
+
+const Kernel& FindKernel(const Device& device, const std::string& opType, const Node& node)
+{
+    std::vector<int> dtypes;
+    for (const std::vector<Port>* ports : {&node.inputs, &node.outputs}) {
+        for (const Port& port : *ports) {
+            dtypes.push_back(port.desc.GetDataType());
+        }
+    }
+    for (const KernelSet* set = device.Kernels(); set != nullptr; set = set->next) {
+        for (const Kernel* kernel = set->kernels; kernel != set->kernels + set->count; ++kernel) {
+            if (opType == kernel->opType && std::equal(dtypes.begin(), dtypes.end(), kernel->dtypes)) {
+                return *kernel;
+            }
+        }
+    }
+    std::string text = opType + " has no kernel for the dtype codes";
+    for (const int dtype : dtypes) {
+        text += " " + std::to_string(dtype);
+    }
+    throw Failure(PARAM_INVALID, text);
+}
+
+template <typename Context>
+void CallHostCode(ge::graphStatus (*function)(Context*), Context context, Status failure)
+{
+    hostLog.clear();
+    if (function(&context) != ge::GRAPH_SUCCESS) {
+        throw Failure(failure, hostLog);
+    }
+}
+
+std::unique_ptr<aclOpExecutor> MakeExecutor(const Arguments& arguments)
+{
+    const ops::OpDef& def = OpDefs().at(arguments.opType);
+    Node node = MakeNode(arguments, def);
+    auto executor = std::make_unique<aclOpExecutor>();
+    executor->device = &CurrentDevice();
+    Launch& launch = executor->launch;
+    AddRegions(launch, arguments.inputs, def.inputs, false);
+    AddRegions(launch, arguments.outputs, def.outputs, true);
+    const Kernel& kernel = FindKernel(*executor->device, arguments.opType, node);
+    // CANN launches nothing when every output is empty.
+    const auto written = [](const Region& region) { return region.writable && region.bytes > 0; };
+    if (std::any_of(launch.arguments.begin(), launch.arguments.end(), written)) {
+        fe::PlatFormInfos platform = executor->device->Platform();
+        Tiling& tiling = executor->tiling;
+        CallHostCode(def.aicore.tiling, gert::TilingContext(node, platform, tiling), TILING_ERROR);
+        if (tiling.blocks == 0) {
+            throw Failure(TILING_ERROR, "the tiling function set no block count");
+        }
+        launch.kernel = &kernel;
+        launch.blocks = tiling.blocks;
+        executor->workspaceSize = std::accumulate(tiling.workspaces.begin(), tiling.workspaces.end(), uint64_t{0});
+    }
+    return executor;
+}
+
+}  // namespace
+
+aclnnStatus Prepare(const Arguments& arguments, uint64_t* workspaceSize, aclOpExecutor** executor)
+{
+    return Guarded([&] {
+        if (workspaceSize == nullptr || executor == nullptr) {
+            throw Failure(PARAM_NULLPTR, "workspaceSize or executor is a null pointer");
+        }
+        *executor = MakeExecutor(arguments).release();
+        *workspaceSize = (*executor)->workspaceSize;
+    });
+}
+
+aclnnStatus Execute(void* workspace, uint64_t workspaceSize, aclOpExecutor* executor)
+{
+    const std::unique_ptr<aclOpExecutor> owned(executor);
+    return Guarded([&] {
+        if (executor == nullptr) {
+            throw Failure(PARAM_NULLPTR, "executor is a null pointer");
+        }
+        const uint64_t needed = executor->workspaceSize;
+        if (workspaceSize < needed || (workspace == nullptr && needed > 0)) {
+            throw Failure(PARAM_INVALID, "the workspace must hold " + std::to_string(needed) + " bytes");
+        }
+        Launch& launch = executor->launch;
+        if (launch.kernel != nullptr) {
+            launch.arguments.push_back({"workspace", static_cast<uint8_t*>(workspace), needed, true});
+            launch.arguments.push_back({"tiling", executor->tiling.data.data(), executor->tiling.data.size(), false});
+            executor->device->Run(launch);
+        }
+    });
+}
+
+aclnnStatus Infer(const Arguments& arguments)
+{
+    return Guarded([&] {
+        const ops::OpDef& def = OpDefs().at(arguments.opType);
+        Node node = MakeNode(arguments, def);
+        CallHostCode(def.inferShape, gert::InferShapeContext(node), INFERSHAPE_ERROR);
+        CallHostCode(def.inferDataType, gert::InferDataTypeContext(node), INFERSHAPE_ERROR);
+        for (size_t i = 0; i < node.outputs.size(); ++i) {
+            const_cast<aclTensor*>(arguments.outputs[i])->port = node.outputs[i];
+        }
+    });
+}
+
+}  // namespace aqemu
+
+// For an executor that never reaches the second phase.
+extern "C" AQ_EXPORT aclnnStatus aclDestroyAclOpExecutor(aclOpExecutor* executor)
+{
+    delete executor;
+    return aqemu::SUCCESS;
+}

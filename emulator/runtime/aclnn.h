@@ -1,0 +1,28 @@
+// The two phases of an aclnn call. The generated exports pass their arguments here.
+#pragma once
+
+#include "core.h"
+#include "descriptors.h"
+#include "status.h"
+
+struct aclOpExecutor;
+
+namespace aqemu {
+
+struct Arguments {
+    const char* opType;
+    std::vector<const aclTensor*> inputs;
+    std::vector<std::variant<int64_t, const char*>> attrs;  // a null string means the default
+    std::vector<const aclTensor*> outputs;
+};
+
+// Finds the kernel and runs the operator's tiling function.
+aclnnStatus Prepare(const Arguments& arguments, uint64_t* workspaceSize, aclOpExecutor** executor);
+
+// Runs the kernel to its end, and frees the executor.
+aclnnStatus Execute(void* workspace, uint64_t workspaceSize, aclOpExecutor* executor);
+
+// Runs the inference functions, as graph mode would, and puts their results in the outputs' descriptors.
+aclnnStatus Infer(const Arguments& arguments);
+
+}  // namespace aqemu

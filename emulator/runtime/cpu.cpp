@@ -1,0 +1,138 @@
+#include "cpu.h"
+
+#include <dlfcn.h>
+#include <omp.h>
+#include <pthread.h>
+
+#include <algorithm>
+#include <memory>
+#include <mutex>
+
+#include "atomics.h"
+#include "float_environment.h"
+#include "status.h"
+
+namespace aqemu {
+namespace {
+
+constexpr uint64_t UB_BYTES = 248 * 1024;
+
+struct alignas(UB_SPAN) UnifiedBuffer {
+    uint8_t bytes[UB_SPAN];
+};
+
+// OpenMP's threads do not survive a fork, and a child that waits for them hangs.
+bool forked = false;
+
+std::string LibraryFolder()
+{
+    Dl_info info;
+    dladdr(reinterpret_cast<void*>(&LibraryFolder), &info);
+    const std::string path = info.dli_fname;
+    return path.substr(0, path.rfind('/') + 1);
+}
+
+class Team final : public Cluster {
+public:
+    explicit Team(const Launch& launch) : launch_(launch)
+    {
+        for (const Region& region : launch.arguments) {
+            arguments_.push_back(region.data);
+        }
+    }
+
+    void RunCore(uint32_t index)
+    {
+        static thread_local const std::unique_ptr<UnifiedBuffer> ub(new UnifiedBuffer);
+        const DeviceFloatEnvironment environment;
+        Core core;
+        core.blockIdx = index;
+        core.blockNum = launch_.blocks;
+        core.ub = ub->bytes;
+        core.cluster = this;
+        thisCore = &core;
+        launch_.kernel->entry(arguments_.data());
+        thisCore = nullptr;
+    }
+
+    void SyncCores() override
+    {
+#pragma omp barrier
+    }
+
+    void MergeAtomically(uint8_t* dst, const uint8_t* src, size_t bytes) override
+    {
+        const std::lock_guard<std::mutex> lock(atomics_);
+        Merge(thisCore->ctrl, dst, src, bytes);
+    }
+
+private:
+    const Launch& launch_;
+    std::vector<uint8_t*> arguments_;
+    std::mutex atomics_;
+};
+
+class CpuDevice : public Device {
+public:
+    CpuDevice()
+        : instructionSet(ChooseInstructionSet()),
+          kernels_(LoadKernels(LibraryFolder() + "libascquant_kernels_" + instructionSet + ".so"))
+    {
+    }
+
+    fe::PlatFormInfos Platform() const override
+    {
+        const bool alone = forked || omp_get_active_level() >= omp_get_max_active_levels();
+        return {static_cast<uint32_t>(alone ? 1 : std::min(omp_get_max_threads(), omp_get_thread_limit())), UB_BYTES};
+    }
+
+    const KernelSet* Kernels() const override { return kernels_; }
+
+    void Run(const Launch& launch) override
+    {
+        Team team(launch);
+        // Cores may wait for each other, so each needs a thread of its own.
+        const int dynamic = omp_get_dynamic();
+        omp_set_dynamic(0);
+        uint32_t threads = 0;
+#pragma omp parallel num_threads(launch.blocks) reduction(+ : threads)
+        {
+            if (static_cast<uint32_t>(omp_get_num_threads()) == launch.blocks) {
+                team.RunCore(omp_get_thread_num());
+            }
+            ++threads;
+        }
+        omp_set_dynamic(dynamic);
+        if (threads != launch.blocks) {
+            throw Failure(RUNTIME_ERROR, "OpenMP started " + std::to_string(threads) + " threads for " +
+                                             std::to_string(launch.blocks) + " cores");
+        }
+    }
+
+    const std::string instructionSet;
+
+private:
+    const KernelSet* kernels_;
+};
+
+CpuDevice& Instance()
+{
+    static CpuDevice device;
+    return device;
+}
+
+[[maybe_unused]] const int FORK_HANDLER = pthread_atfork(nullptr, nullptr, [] { forked = true; });
+
+}  // namespace
+
+Device& Cpu() { return Instance(); }
+
+}  // namespace aqemu
+
+extern "C" AQ_EXPORT aclnnStatus aqEmulatorDescribeCpu(const char** instructionSet, uint32_t* cores)
+{
+    return aqemu::Guarded([&] {
+        *instructionSet = aqemu::Instance().instructionSet.c_str();
+        *cores = aqemu::Instance().Platform().vectorCores;
+    });
+}

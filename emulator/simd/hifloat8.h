@@ -1,0 +1,103 @@
+// HiFloat8. Its field widths depend on the exponent, which costs some fifty vector instructions to work out. But
+// rounding ties away needs only a float's top 13 bits, so a table of 8 KiB does it in half the time.
+#pragma once
+
+#include "float8.h"
+
+namespace aqemu::hif8 {
+
+constexpr int KEY_SHIFT = 19;
+constexpr uint8_t LARGEST_CODE = 0x6E;
+constexpr uint8_t INFINITY_CODE = 0x6F;
+constexpr uint8_t NAN_CODE = 0x80;
+
+constexpr int MantissaBits(int exponent)
+{
+    const int size = exponent < 0 ? -exponent : exponent;
+    return size < 4 ? 3 : size < 8 ? 2 : size < 16 ? 1 : 0;
+}
+
+// The code of 2^exponent, from -22 to 15. The mantissa is added to it.
+constexpr int BinadeCode(int exponent)
+{
+    const int size = exponent < 0 ? -exponent : exponent;
+    const int prefix = size < 2 ? 0x08 : size < 4 ? 0x10 : size < 8 ? 0x30 : 0x50;
+    const int exponentSign = exponent >= 0 ? 0 : size < 2 ? 0x08 : 0x10;
+    return size > 15 ? exponent + 23 : prefix + exponentSign + (size << MantissaBits(exponent));
+}
+
+// The code of (1 + sixteenths / 16) * 2^exponent, ties away.
+constexpr int RoundedCode(int exponent, int sixteenths)
+{
+    if (exponent < -22) {
+        return exponent == -23 ? 1 : 0;
+    }
+    const int bits = MantissaBits(exponent);
+    const int mantissa = ((sixteenths >> (3 - bits)) + 1) >> 1;
+    const int carry = mantissa >> bits;
+    return exponent + carry > 15 ? INFINITY_CODE : BinadeCode(exponent + carry) + (carry ? 0 : mantissa);
+}
+
+struct Tables {
+    static constexpr int KEYS = 1 << (32 - KEY_SHIFT);
+
+    Tables()
+    {
+        for (int key = 0; key < KEYS; ++key) {
+            const int code = RoundedCode((key >> 4 & 0xFF) - 127, key & 15);
+            const int sign = code > 0 && key >= KEYS / 2 ? 0x80 : 0;  // a zero with the sign bit would be NaN
+            codes[0][key] = sign | (code == INFINITY_CODE ? LARGEST_CODE : code);
+            codes[1][key] = sign | code;
+        }
+    }
+
+    uint8_t codes[2][KEYS];  // saturating, and overflowing
+};
+
+inline const Tables TABLES;
+
+// Applies the hybrid rule where it differs from ties away. The result there is exact in the format, or out of its
+// range.
+AQ_INLINE I32 RoundHybrid(I32 bits)
+{
+    const I32 exponent = (bits >> 23 & 0xFF) - 127;
+    const I32 size = exponent < 0 ? -exponent : exponent;
+    const I32 step = (1 << 21) + ((size > 7) & (1 << 21)) + ((size > 15) & (1 << 22));
+    const I32 lowestBinade = exponent == -23;  // rounds between 0 and 2^-22, so its leading one is dropped too
+    // The top 14 dropped bits are compared with the source's lowest 14. Both are scaled to the dropped bits' place.
+    const I32 dropped = (bits & (step - 1)) | (lowestBinade & step);
+    const I32 threshold = (I32)((U32)(bits & 0x3FFF) << (U32)(7 - (size > 7) - (size > 15) - lowestBinade));
+    const I32 truncated = bits & -step;
+    const I32 rounded = dropped >= threshold ? (I32)((U32)truncated + (U32)step) : truncated & ~lowestBinade;
+    return (size > 3) & (size < 24) ? rounded : bits;
+}
+
+// Ties away from zero, or by the hybrid rule. Each code is in the low byte of its lane.
+template <bool hybrid, int parts>
+AQ_INLINE void Encode(U32 (&lanes)[parts], Saturation mode)
+{
+    constexpr int COUNT = parts * VECTOR_BYTES / 4;
+    alignas(VECTOR_BYTES) uint32_t keys[COUNT];
+    AQ_UNROLL
+    for (int i = 0; i < parts; ++i) {
+        const U32 key = (hybrid ? (U32)RoundHybrid((I32)lanes[i]) : lanes[i]) >> KEY_SHIFT;
+        std::memcpy(keys + i * COUNT / parts, &key, VECTOR_BYTES);
+    }
+    const uint8_t* table = TABLES.codes[mode.overflows];
+    // Not unrolled whole: the lanes must go through memory, which is far cheaper than extracting each from a vector.
+    for (uint32_t* key = keys; key != keys + COUNT; key += 16) {
+        AQ_UNROLL
+        for (int lane = 0; lane < 16; ++lane) {
+            key[lane] = table[key[lane]];
+        }
+    }
+    AQ_UNROLL
+    for (int i = 0; i < parts; ++i) {
+        U32 code;
+        std::memcpy(&code, keys + i * COUNT / parts, VECTOR_BYTES);
+        lanes[i] =
+            ((I32)lanes[i] & FLOAT_MAGNITUDE) > FLOAT_INFINITY ? Splat<uint32_t>(NAN_CODE * mode.overflows) : code;
+    }
+}
+
+}  // namespace aqemu::hif8

@@ -1,0 +1,106 @@
+// The host's vectors, through the compiler's portable extensions. Every width computes the same bits.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+#include <utility>
+
+// Nothing on a vector path may stay a call: only when it is all inlined do registers leave memory and full masks
+// vanish.
+#define AQ_LAMBDA __attribute__((always_inline))
+#define AQ_INLINE inline AQ_LAMBDA
+#define AQ_UNROLL _Pragma("GCC unroll 16")
+
+#ifndef AQ_VECTOR_BYTES
+#define AQ_VECTOR_BYTES 16
+#endif
+
+namespace aqemu {
+
+constexpr int VECTOR_BYTES = AQ_VECTOR_BYTES;
+
+template <typename T>
+struct VectorOf {
+    typedef T Type __attribute__((vector_size(VECTOR_BYTES)));
+};
+
+template <typename T>
+using Vec = typename VectorOf<T>::Type;
+
+using Bytes = Vec<uint8_t>;
+using I32 = Vec<int32_t>;
+using U32 = Vec<uint32_t>;
+using F32 = Vec<float>;
+
+template <int size>
+using UnsignedOfSize =
+    std::conditional_t<size == 1, uint8_t,
+                       std::conditional_t<size == 2, uint16_t, std::conditional_t<size == 4, uint32_t, uint64_t>>>;
+
+// The unsigned integer that holds a T.
+template <typename T>
+using BitsOf = UnsignedOfSize<sizeof(T)>;
+
+template <typename To, typename From>
+AQ_INLINE To BitCast(const From& from)
+{
+    static_assert(sizeof(To) == sizeof(From));
+    To to;
+    std::memcpy(static_cast<void*>(&to), &from, sizeof(To));
+    return to;
+}
+
+template <typename T>
+AQ_INLINE Vec<T> Splat(T value)
+{
+    return (Vec<T>)(Vec<BitsOf<T>>{} + BitCast<BitsOf<T>>(value));
+}
+
+template <typename V>
+AQ_INLINE V Larger(V a, V b)
+{
+    return a > b ? a : b;
+}
+
+template <typename V>
+AQ_INLINE V Smaller(V a, V b)
+{
+    return a < b ? a : b;
+}
+
+namespace detail {
+
+template <typename T, size_t... lane>
+AQ_INLINE Vec<T> LaneNumbers(std::index_sequence<lane...>)
+{
+    return Vec<T>{static_cast<T>(lane)...};
+}
+
+template <typename T, size_t... lane>
+AQ_INLINE Vec<T> EvenLanes(Vec<T> low, Vec<T> high, std::index_sequence<lane...>)
+{
+#ifdef __clang__
+    return __builtin_shufflevector(low, high, (2 * lane)...);
+#else
+    return __builtin_shuffle(low, high, Vec<T>{(2 * lane)...});
+#endif
+}
+
+}  // namespace detail
+
+template <typename T>
+AQ_INLINE Vec<T> LaneNumbers()
+{
+    return detail::LaneNumbers<T>(std::make_index_sequence<VECTOR_BYTES / sizeof(T)>());
+}
+
+// Every second T of two vectors. On a little-endian host these are the low halves of the next wider type.
+template <typename T>
+AQ_INLINE Bytes EvenLanes(Bytes low, Bytes high)
+{
+    return (Bytes)detail::EvenLanes<T>((Vec<T>)low, (Vec<T>)high, std::make_index_sequence<VECTOR_BYTES / sizeof(T)>());
+}
+
+}  // namespace aqemu
