@@ -186,7 +186,8 @@ def test_scalars_and_empty_arrays_stay_arrays(dtype, hybrid, shape):
     x = np.full(shape, 1.5, np.float32)
     codes = float8.encode(x, dtype, saturate=True, hybrid=hybrid)
     values = float8.decode(codes, dtype)
-    assert isinstance(codes, np.ndarray) and isinstance(values, np.ndarray)
+    assert isinstance(codes, np.ndarray)
+    assert isinstance(values, np.ndarray)
     np.testing.assert_array_equal(values, x, strict=True)
 
 

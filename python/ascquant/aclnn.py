@@ -1,0 +1,110 @@
+"""The one launch path: ctypes to CANN's two-phase aclnn interface, which the emulator exports too."""
+
+from collections.abc import Callable, Sequence
+from ctypes import CDLL, POINTER, Array, byref, c_char_p, c_int, c_int32, c_int64, c_uint64, c_void_p
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from .dtypes import DType
+from .errors import LaunchError
+from .registry import Operator
+
+FORMAT_ND = 2
+
+
+class Buffer(NamedTuple):
+    """A contiguous tensor in the device's memory."""
+
+    address: int
+    shape: tuple[int, ...]
+    dtype: DType
+
+
+def argument_types(op: Operator) -> list[Any]:
+    """The parameters of aclnn<Type>GetWorkspaceSize."""
+    attrs = [c_char_p if isinstance(default, str) else c_int64 for default in op.attrs.values()]
+    return [*[c_void_p] * len(op.inputs), *attrs, *[c_void_p] * len(op.outputs), POINTER(c_uint64), POINTER(c_void_p)]
+
+
+def bind(library: CDLL, name: str, result: Any, arguments: Sequence[Any]) -> Any:
+    try:
+        function = library[name]
+    except AttributeError as error:
+        raise LaunchError(f"the operator library lacks a function: {error}") from None
+    function.restype, function.argtypes = result, arguments
+    return function
+
+
+@lru_cache(maxsize=1024)
+def _layout(shape: tuple[int, ...]) -> tuple[Array[c_int64], Array[c_int64]]:
+    strides = [1] * len(shape)
+    for axis in range(len(shape) - 1, 0, -1):
+        strides[axis - 1] = strides[axis] * max(shape[axis], 1)
+    vector = c_int64 * len(shape)
+    return vector(*shape), vector(*strides)
+
+
+class Library:
+    """An operator library. CANN's own functions are found in the libraries that it links."""
+
+    def __init__(self, library: CDLL) -> None:
+        self.handle = library
+        self._phases: dict[Operator, tuple[Any, Any]] = {}
+        dims = POINTER(c_int64)
+        create = [dims, c_uint64, c_int, dims, c_int64, c_int, dims, c_uint64, c_void_p]
+        self._create_tensor = bind(library, "aclCreateTensor", c_void_p, create)
+        self.destroy_tensor = bind(library, "aclDestroyTensor", c_int32, [c_void_p])
+        self._destroy_executor = bind(library, "aclDestroyAclOpExecutor", c_int32, [c_void_p])
+        self._error_text = bind(library, "aclGetRecentErrMsg", c_char_p, [])
+
+    def check(self, status: int, function: Any) -> None:
+        if status != 0:
+            text = (self._error_text() or b"no error text").decode(errors="replace").strip()
+            raise LaunchError(f"{function.__name__} failed with status {status}: {text}")
+
+    def create_tensor(self, buffer: Buffer) -> int:
+        dims, strides = _layout(buffer.shape)
+        rank = len(buffer.shape)
+        tensor: int | None = self._create_tensor(
+            dims, rank, buffer.dtype.code, strides, 0, FORMAT_ND, dims, rank, buffer.address
+        )
+        if tensor is None:
+            raise LaunchError(f"aclCreateTensor failed for a {buffer.dtype.name} tensor of shape {buffer.shape}")
+        return tensor
+
+    def _entry_points(self, op: Operator) -> tuple[Any, Any]:
+        if op not in self._phases:
+            self._phases[op] = (
+                bind(self.handle, f"aclnn{op.type}GetWorkspaceSize", c_int32, argument_types(op)),
+                bind(self.handle, f"aclnn{op.type}", c_int32, [c_void_p, c_uint64, c_void_p, c_void_p]),
+            )
+        return self._phases[op]
+
+    def launch(
+        self,
+        op: Operator,
+        buffers: Sequence[Buffer],
+        attrs: Sequence[int | str],
+        allocate: Callable[[int], tuple[object, int]],
+        stream: Callable[[], int | None],
+    ) -> None:
+        """Runs `op` on its inputs and outputs. `allocate` gives the workspace's owner and address."""
+        prepare, execute = self._entry_points(op)
+        tensors: list[int] = []
+        size, executor = c_uint64(), c_void_p()
+        try:
+            for buffer in buffers:
+                tensors.append(self.create_tensor(buffer))
+            values = [value.encode() if isinstance(value, str) else value for value in attrs]
+            inputs = len(op.inputs)
+            self.check(prepare(*tensors[:inputs], *values, *tensors[inputs:], byref(size), byref(executor)), prepare)
+            try:
+                _owner, workspace = allocate(size.value) if size.value else (None, None)
+                handle = stream()
+            except BaseException:
+                self._destroy_executor(executor)  # the second phase would have freed it
+                raise
+            self.check(execute(workspace, size, executor, handle), execute)
+        finally:
+            for tensor in tensors:
+                self.destroy_tensor(tensor)

@@ -1,0 +1,10 @@
+"""Measured time beside the peers, all in one run."""
+
+from collections.abc import Callable, Iterator
+
+from . import grouped_quant_max
+from .timing import Contest, Result, measure
+
+BENCHMARKS: dict[str, Callable[[int, int, int], Iterator[Contest]]] = {"grouped_quant_max": grouped_quant_max.contests}
+
+__all__ = ["BENCHMARKS", "Contest", "Result", "measure"]

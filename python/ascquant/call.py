@@ -1,0 +1,111 @@
+"""A call whose arguments have been checked. The launcher, torch's fake kernels and the oracle all start from one."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from . import dtypes
+from .aclnn import Buffer
+from .dtypes import DType
+from .errors import UnsupportedError
+from .memory import Array, Memory
+from .registry import Operator
+
+MAX_RANK = 8
+
+
+class Input(NamedTuple):
+    array: Array
+    shape: tuple[int, ...]
+    dtype: DType
+
+
+class Output(NamedTuple):
+    shape: tuple[int, ...]
+    dtype: DType
+
+
+def take_input(memory: Memory, op: Operator, port: str, value: object) -> Input:
+    """Checks an argument's kind, device and dtype."""
+    array = memory.accept(port, value)
+    name = memory.dtype_name(array)
+    dtype = dtypes.BY_NAME.get(name)
+    allowed = op.dtypes[port]
+    if dtype is None or dtype not in allowed:
+        raise TypeError(f"{port} has dtype {name}; it must be {dtypes.listing([each.name for each in allowed])}")
+    return Input(array, tuple(array.shape), dtype)
+
+
+def choose(argument: str, value: object, choices: Sequence[str], context: str = "") -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{argument} is {value!r}; {context}it must be {dtypes.listing(list(map(repr, choices)))}")
+    return value
+
+
+class Call(NamedTuple):
+    memory: Memory
+    op: Operator
+    inputs: tuple[Input, ...]
+    attrs: tuple[int | str, ...]
+    outputs: tuple[Output, ...]
+
+    def results(self, out: object = None) -> tuple[Array, ...]:
+        """Fresh outputs, or those in `out` once they are known to fit."""
+        memory, names = self.memory, self.op.outputs
+        if out is None:
+            return tuple([memory.empty(*output) for output in self.outputs])
+        given = split_out(out, names)
+        taken = {name: each.array for name, each in zip(self.op.inputs, self.inputs, strict=True)}
+        for port, value, output in zip(names, given, self.outputs, strict=True):
+            name = f"out's {port}"
+            array = memory.accept(name, value)
+            require_layout(name, memory.dtype_name(array), array.shape, output.dtype.storage.name, output.shape)
+            if not memory.is_writable_in_place(array):
+                raise ValueError(f"{name} must be writable and contiguous, aligned and in native byte order")
+            for other, argument in taken.items():
+                if memory.overlap(array, argument):
+                    raise ValueError(f"{name} overlaps {other}; it must have memory of its own")
+            taken[name] = array
+        return given
+
+    def run(self, out: object = None) -> tuple[Array, ...]:
+        memory = self.memory
+        target = memory.target()
+        self._require_support(target.soc)
+        results = self.results(out)
+        arrays = [*[memory.dense(each.array) for each in self.inputs], *results]
+        buffers = [
+            Buffer(memory.address(array), port.shape, port.dtype)
+            for array, port in zip(arrays, self._ports(), strict=True)
+        ]
+        target.library.launch(self.op, buffers, self.attrs, memory.workspace, memory.stream)
+        return results
+
+    def _ports(self) -> tuple[Input | Output, ...]:
+        return self.inputs + self.outputs
+
+    def _require_support(self, soc: str) -> None:
+        op = self.op
+        row = tuple([port.dtype for port in self._ports()])
+        if row not in op.socs.get(soc, ()):
+            ports = ", ".join(f"{name} {dtype.name}" for name, dtype in zip(op.inputs + op.outputs, row, strict=True))
+            others = [name for name, rows in op.socs.items() if row in rows] or ["no SoC"]
+            raise UnsupportedError(f"{soc} has no {op.name} for {ports}; it runs on {dtypes.listing(others)}")
+
+
+def split_out(out: object, names: Sequence[str]) -> tuple[Array, ...]:
+    """`out` is the result itself, or a tuple where there are several."""
+    if len(names) == 1:
+        return (out,)
+    wanted = f"it must be a tuple ({', '.join(names)})"
+    if not isinstance(out, tuple | list):
+        raise TypeError(f"out is a {type(out).__name__}; {wanted}")
+    if len(out) != len(names):
+        raise ValueError(f"out has {len(out)} entries; {wanted}")
+    return tuple(out)
+
+
+def require_layout(name: str, dtype: str, shape: Sequence[int], right_dtype: str, right_shape: Sequence[int]) -> None:
+    if dtype != right_dtype:
+        raise TypeError(f"{name} has dtype {dtype}; it must be {right_dtype}")
+    if tuple(shape) != tuple(right_shape):
+        raise ValueError(f"{name} has shape {tuple(shape)}; it must be {tuple(right_shape)}")

@@ -1,0 +1,13 @@
+"""The `ascquant` command. Each subcommand has a file."""
+
+import click
+
+from .. import __version__
+from .bench import bench
+from .check import check
+
+
+@click.group(commands=[check, bench])
+@click.version_option(__version__)
+def main() -> None:
+    """Quantization operators for Ascend NPUs: check them and time them."""

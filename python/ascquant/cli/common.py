@@ -1,0 +1,44 @@
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+from rich.console import Console
+from rich.progress import track
+
+from ..errors import LaunchError
+
+T = TypeVar("T")
+
+REPORT_PATH = click.Path(dir_okay=False, writable=True, path_type=Path)
+
+
+class CannotRun(click.ClickException):
+    exit_code = 2
+
+
+@contextmanager
+def reporting_failures() -> Iterator[None]:
+    try:
+        yield
+    except (LaunchError, OSError) as error:
+        raise CannotRun(str(error)) from error
+
+
+def op_option(names: Iterable[str]) -> Callable[[Any], Any]:
+    choices = list(names)
+    help_text = "An operator, by its Python name. Repeat it for several. The default is all."
+    return click.option("--op", "ops", multiple=True, default=choices, type=click.Choice(choices), help=help_text)
+
+
+def with_progress(items: Sequence[T], description: str) -> Iterable[T]:
+    console = Console(stderr=True)
+    return track(items, description, console=console, transient=True, disable=not console.is_terminal)
+
+
+def write_json(path: Path, report: object) -> None:
+    with click.open_file(path, "w", encoding="utf-8", atomic=True) as file:
+        json.dump(report, file, indent=2)
+        file.write("\n")

@@ -1,0 +1,1 @@
+"""One module for each operator: its checks and its public function."""

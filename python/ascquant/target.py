@@ -1,0 +1,33 @@
+"""Where a call runs."""
+
+from ctypes import CDLL, POINTER, byref, c_char_p, c_int32, c_uint32
+from dataclasses import dataclass
+from functools import cache
+
+from .aclnn import Library, bind
+from .errors import LaunchError
+from .registry import library_folder
+
+
+@dataclass(frozen=True)
+class Target:
+    library: Library
+    soc: str
+
+
+@cache
+def cpu() -> Target:
+    """The emulator's fast mode."""
+    try:
+        return Target(Library(CDLL(str(library_folder() / "libascquant_emulator.so"))), "ascend950")
+    except OSError as error:
+        raise LaunchError(f"cannot load the CPU operator library: {error}") from None
+
+
+def describe_cpu() -> tuple[str, int]:
+    """The instruction set and the number of cores that the next call on the CPU will use."""
+    library = cpu().library
+    describe = bind(library.handle, "aqEmulatorDescribeCpu", c_int32, [POINTER(c_char_p), POINTER(c_uint32)])
+    instruction_set, cores = c_char_p(), c_uint32()
+    library.check(describe(byref(instruction_set), byref(cores)), describe)
+    return (instruction_set.value or b"").decode(), cores.value

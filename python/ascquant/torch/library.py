@@ -1,0 +1,73 @@
+"""Makes a torch operator out of an operator's `prepare` function."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+
+from ..call import Call, require_layout, split_out
+from ..errors import LaunchError
+from ..groups import checked_integers
+from ..registry import Operator
+from .memory import CPU, TorchMemory, dtype_name, require_tensor
+
+Tensors = tuple[torch.Tensor, ...]
+
+_library = torch.library.Library("ascquant", "DEF")
+
+
+def group_list_tensor(name: str, value: object, x: torch.Tensor, counts: bool, padded: bool) -> object:
+    """A Python list is checked while it is still on the host."""
+    if not isinstance(value, list | tuple) or x.dim() == 0:
+        return value
+    return torch.tensor(checked_integers(name, value, x.shape[0], counts, padded), dtype=torch.int64, device=x.device)
+
+
+class TorchOperator:
+    def __init__(self, op: Operator, signature: str, prepare: Callable[..., Call]) -> None:
+        self._prepare = prepare
+        self._inputs, self._outputs, name = op.inputs, op.outputs, op.name
+        _library.define(name + signature, tags=[torch.Tag.pt2_compliant_tag])
+        _library.impl(name, self._run, "CompositeExplicitAutograd")
+        # The results are not differentiable, and never ask for a gradient.
+        _library.impl(name, torch.library.fallthrough_kernel, "Autograd")
+        torch.library.register_fake(f"ascquant::{name}", self._fake, lib=_library)
+        self._overload = getattr(torch.ops.ascquant, name).default
+
+    def _run(self, *arguments: Any, out: object = None, **options: Any) -> Tensors:
+        device = arguments[0].device
+        if device.type == "cpu":
+            return self._prepare(CPU, *arguments, **options).run(out)
+        if device.type == "npu":
+            raise LaunchError("this installation of ascquant has no NPU package")
+        on_host = [value.cpu() if isinstance(value, torch.Tensor) else value for value in arguments]
+        return tuple(result.to(device) for result in self._run(*on_host, **options))
+
+    def _fake(self, *arguments: Any, **options: Any) -> Tensors:
+        return self._prepare(TorchMemory(arguments[0].device), *arguments, **options).results()
+
+    def __call__(self, tensors: Sequence[Any], options: Sequence[object], out: object) -> Tensors:
+        """Serves the public function, and can be traced."""
+        device = tensors[0].device
+        for name, value in zip(self._inputs, tensors, strict=True):
+            require_tensor(name, value, device)
+        if out is None:
+            results: Tensors = self._overload(*tensors, *options)
+            return results
+        given = split_out(out, self._outputs)
+        for port, value in zip(self._outputs, given, strict=True):
+            if require_tensor(f"out's {port}", value, device).requires_grad and torch.is_grad_enabled():
+                raise ValueError(f"out's {port} requires a gradient; it must not")
+        if not torch.compiler.is_compiling() and device.type in ("cpu", "npu") and _are_plain(tensors):
+            results = self._run(*tensors, *options, out=out)
+            torch.autograd.graph.increment_version(results)
+            return results
+        results = self._overload(*tensors, *options)
+        for port, value, result in zip(self._outputs, given, results, strict=True):
+            require_layout(f"out's {port}", dtype_name(value), value.shape, dtype_name(result), result.shape)
+        return tuple([value.copy_(result) for value, result in zip(given, results, strict=True)])
+
+
+def _are_plain(tensors: Sequence[torch.Tensor]) -> bool:
+    """Other subclasses, such as fake tensors, may have no memory behind them."""
+    return all(type(tensor) in (torch.Tensor, torch.nn.Parameter) for tensor in tensors)
