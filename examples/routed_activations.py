@@ -1,0 +1,78 @@
+"""Quantizes the routed activations of one layer of a real MoE model to each format, and prints the error by expert.
+
+Install with `pip install ".[examples]"`. The first run downloads the model, 2.7 GB.
+"""
+
+from pydoc_data.topics import topics
+from typing import Any
+
+import click
+import ml_dtypes
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from transformers import AutoConfig, AutoModel, AutoTokenizer
+
+import ascquant as aq
+from ascquant.oracle import float8
+
+MODEL = "ibm-granite/granite-3.1-1b-a400m-instruct"
+
+# dst_type, round_mode, and where each expert's amax is scaled to. hifloat8 is most precise below 16.
+FORMATS = {
+    "e4m3fn": ("float8_e4m3fn", "rint", 448),
+    "e5m2": ("float8_e5m2", "rint", 57344),
+    "hif8": ("hifloat8", "round", 15),
+    "hif8 hybrid": ("hifloat8", "hybrid", 15),
+}
+
+
+def routed_activations(model_name: str, layer: int, tokens: int) -> tuple[NDArray[Any], NDArray[np.int64]]:
+    """What the layer's experts take in, sorted by expert, in bfloat16; and the rows for each expert."""
+    config = AutoConfig.from_pretrained(model_name)
+    if layer >= config.num_hidden_layers:
+        raise click.BadParameter(f"the model has {config.num_hidden_layers} layers", param_hint="--layer")
+    text = AutoTokenizer.from_pretrained(model_name)(topics["execmodel"], return_tensors="pt")
+    model = AutoModel.from_pretrained(model_name, dtype=torch.float32)
+    seen: list[tuple[torch.Tensor, ...]] = []
+    model.layers[layer].block_sparse_moe.experts.register_forward_pre_hook(lambda _, inputs: seen.append(inputs))
+    with torch.no_grad():
+        model(text.input_ids[:, :tokens])
+    hidden, chosen = seen[0][:2]
+    experts = chosen.flatten().numpy()
+    token_of_row = np.argsort(experts, kind="stable") // chosen.shape[1]
+    counts = np.bincount(experts, minlength=config.num_local_experts)
+    return hidden.numpy()[token_of_row].astype(ml_dtypes.bfloat16), counts
+
+
+def errors_by_expert(x: NDArray[Any], ends: NDArray[np.int64], dst_type: str, mode: str, target: float) -> list[str]:
+    # amax does not depend on the scale, so one call finds it. In training, the previous step's would serve.
+    _, amax = aq.grouped_quant_max(x, np.ones(len(ends), np.float32), ends)
+    scale = (target / np.where(amax > 0, amax.astype(np.float32), target)).astype(np.float32)
+    results = aq.grouped_quant_max(x, scale, ends, dst_type=dst_type, round_mode=mode)
+    expected = aq.oracle.grouped_quant_max(x, scale, ends, dst_type=dst_type, round_mode=mode)
+    if any(ours.tobytes() != oracles.tobytes() for ours, oracles in zip(results, expected, strict=True)):
+        raise click.ClickException(f"{dst_type} with {mode} differs from the oracle")
+    decoded = np.split(float8.decode(results[0].view(np.uint8), dst_type), ends[:-1])
+    originals = np.split(x.astype(np.float32), ends[:-1])
+    return [
+        f"{np.linalg.norm(values / factor - original) / np.linalg.norm(original):.2%}" if original.size else "-"
+        for values, factor, original in zip(decoded, scale, originals, strict=True)
+    ]
+
+
+@click.command(help=__doc__, context_settings={"show_default": True})
+@click.option("--model", default=MODEL, help="A Granite MoE model: its name on the hub, or a folder.")
+@click.option("--layer", default=23, type=click.IntRange(min=0))
+@click.option("--tokens", default=512, type=click.IntRange(min=1))
+def main(model: str, layer: int, tokens: int) -> None:
+    x, counts = routed_activations(model, layer, tokens)
+    columns = [errors_by_expert(x, np.cumsum(counts), *choice) for choice in FORMATS.values()]
+    print(f"Layer {layer}: {x.shape[0]} x {x.shape[1]} bfloat16. Relative RMS error after quantizing:")
+    for row in [("expert", "rows", *FORMATS), *zip(range(len(counts)), counts, *columns, strict=True)]:
+        print("".join(f"{cell:>12}" for cell in row))
+    print("Every format matches the oracle byte for byte.")
+
+
+if __name__ == "__main__":
+    main()
