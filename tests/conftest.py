@@ -16,3 +16,12 @@ def cores(request):
     assert target.describe_cpu()[1] == request.param
     yield request.param
     openmp.omp_set_num_threads(before)
+
+
+@pytest.fixture
+def npu(tmp_path):
+    """The stand-in for torch_npu."""
+    import npu_stand_in
+
+    with npu_stand_in.installed(tmp_path) as devices:
+        yield devices

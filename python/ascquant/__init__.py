@@ -1,9 +1,9 @@
 """Quantization operators for mixture-of-experts models, on Ascend NPUs and on the CPU."""
 
-from . import oracle
+from . import npu, oracle
 from .errors import LaunchError, UnsupportedError
 from .ops.grouped_quant_max import grouped_quant_max
 
 __version__ = "0.1.0"
 
-__all__ = ["LaunchError", "UnsupportedError", "grouped_quant_max", "oracle"]
+__all__ = ["LaunchError", "UnsupportedError", "grouped_quant_max", "npu", "oracle"]

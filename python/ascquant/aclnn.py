@@ -45,9 +45,9 @@ def _layout(shape: tuple[int, ...]) -> tuple[Array[c_int64], Array[c_int64]]:
 
 
 class Library:
-    """An operator library. CANN's own functions are found in the libraries that it links."""
+    """An operator library. CANN's own functions are found in the libraries that it links, or else in `runtime`."""
 
-    def __init__(self, library: CDLL) -> None:
+    def __init__(self, library: CDLL, runtime: CDLL | None = None) -> None:
         self.handle = library
         self._phases: dict[Operator, tuple[Any, Any]] = {}
         dims = POINTER(c_int64)
@@ -55,7 +55,7 @@ class Library:
         self._create_tensor = bind(library, "aclCreateTensor", c_void_p, create)
         self.destroy_tensor = bind(library, "aclDestroyTensor", c_int32, [c_void_p])
         self._destroy_executor = bind(library, "aclDestroyAclOpExecutor", c_int32, [c_void_p])
-        self._error_text = bind(library, "aclGetRecentErrMsg", c_char_p, [])
+        self._error_text = bind(runtime or library, "aclGetRecentErrMsg", c_char_p, [])
 
     def check(self, status: int, function: Any) -> None:
         if status != 0:
@@ -97,12 +97,14 @@ class Library:
                 tensors.append(self.create_tensor(buffer))
             values = [value.encode() if isinstance(value, str) else value for value in attrs]
             inputs = len(op.inputs)
+            # A failed first phase may set the executor, but CANN must keep it: destroying it would release its
+            # half-made tiling into CANN's cache, for the next such call to run.
             self.check(prepare(*tensors[:inputs], *values, *tensors[inputs:], byref(size), byref(executor)), prepare)
             try:
                 _owner, workspace = allocate(size.value) if size.value else (None, None)
                 handle = stream()
             except BaseException:
-                self._destroy_executor(executor)  # the second phase would have freed it
+                self._destroy_executor(executor)  # the second phase would have freed it, even if it failed
                 raise
             self.check(execute(workspace, size, executor, handle), execute)
         finally:

@@ -1,15 +1,17 @@
 """Makes a torch operator out of an operator's `prepare` function."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
 
 from ..call import Call, require_layout, split_out
-from ..errors import LaunchError
 from ..groups import checked_integers
 from ..registry import Operator
 from .memory import CPU, TorchMemory, dtype_name, require_tensor
+
+if TYPE_CHECKING:
+    from ..npu.memory import NpuMemory
 
 Tensors = tuple[torch.Tensor, ...]
 
@@ -20,7 +22,16 @@ def group_list_tensor(name: str, value: object, x: torch.Tensor, counts: bool, p
     """A Python list is checked while it is still on the host."""
     if not isinstance(value, list | tuple) or x.dim() == 0:
         return value
-    return torch.tensor(checked_integers(name, value, x.shape[0], counts, padded), dtype=torch.int64, device=x.device)
+    integers = checked_integers(name, value, x.shape[0], counts, padded)
+    if x.device.type == "npu" and _are_real([x]):
+        return _npu_memory(x.device).integers(integers)
+    return torch.tensor(integers, dtype=torch.int64, device=x.device)
+
+
+def _npu_memory(device: torch.device) -> "NpuMemory":
+    from ..npu.memory import memory_on  # it imports torch_npu
+
+    return memory_on(device)
 
 
 class TorchOperator:
@@ -39,7 +50,9 @@ class TorchOperator:
         if device.type == "cpu":
             return self._prepare(CPU, *arguments, **options).run(out)
         if device.type == "npu":
-            raise LaunchError("this installation of ascquant has no NPU package")
+            memory = _npu_memory(device)
+            with memory.selected():
+                return self._prepare(memory, *arguments, **options).run(out)
         on_host = [value.cpu() if isinstance(value, torch.Tensor) else value for value in arguments]
         return tuple(result.to(device) for result in self._run(*on_host, **options))
 
@@ -58,7 +71,7 @@ class TorchOperator:
         for port, value in zip(self._outputs, given, strict=True):
             if require_tensor(f"out's {port}", value, device).requires_grad and torch.is_grad_enabled():
                 raise ValueError(f"out's {port} requires a gradient; it must not")
-        if not torch.compiler.is_compiling() and device.type in ("cpu", "npu") and _are_plain(tensors):
+        if device.type in ("cpu", "npu") and _are_real(tensors):
             results = self._run(*tensors, *options, out=out)
             torch.autograd.graph.increment_version(results)
             return results
@@ -68,6 +81,7 @@ class TorchOperator:
         return tuple([value.copy_(result) for value, result in zip(given, results, strict=True)])
 
 
-def _are_plain(tensors: Sequence[torch.Tensor]) -> bool:
-    """Other subclasses, such as fake tensors, may have no memory behind them."""
-    return all(type(tensor) in (torch.Tensor, torch.nn.Parameter) for tensor in tensors)
+def _are_real(tensors: Sequence[torch.Tensor]) -> bool:
+    """Traced tensors and other subclasses, such as fake tensors, may have no memory behind them."""
+    plain = (torch.Tensor, torch.nn.Parameter)
+    return not torch.compiler.is_compiling() and all(type(tensor) in plain for tensor in tensors)

@@ -1,0 +1,42 @@
+"""Loads the operator package's aclnn library."""
+
+from ctypes import CDLL
+from functools import cache
+from typing import Any
+
+from ..aclnn import Library
+from ..errors import LaunchError
+from ..target import Target
+from . import package
+from .socs import soc_of
+
+
+class NpuLibrary(Library):
+    def check(self, status: int, function: Any) -> None:
+        try:
+            super().check(status, function)
+        except LaunchError as error:
+            if not package.announced_late or not function.__name__.endswith("GetWorkspaceSize"):
+                raise
+            raise package.SetupError(
+                f"{error}\nThe NPU was in use before ascquant was imported, so CANN may have missed its package",
+                f"import ascquant first, or put {package.bundled()} on {package.SEARCH_VARIABLE} before Python starts",
+            ) from None
+
+
+def load(found: package.Package) -> Library:
+    try:
+        # By path, since every vendor's library has this name. aclCreateTensor is in libnnopbase, which it links.
+        # The error text comes from where torch_npu takes it: a linker may drop libascendcl from our library's needs.
+        return NpuLibrary(CDLL(str(found.library)), runtime=CDLL("libascendcl.so"))
+    except OSError as error:
+        fix = f"source the set_env.sh of CANN {found.cann}, which built it, before Python starts"
+        raise package.SetupError(f"cannot load {found.library}: {error}", fix) from None
+
+
+@cache
+def target(device_name: str) -> Target:
+    soc = soc_of(device_name)
+    found = package.find(soc)
+    found.require_fit(soc)
+    return Target(load(found), soc)
