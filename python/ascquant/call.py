@@ -70,7 +70,7 @@ class Call(NamedTuple):
     def run(self, out: object = None) -> tuple[Array, ...]:
         memory = self.memory
         target = memory.target()
-        self._require_support(target.soc)
+        self.require_support(target.soc)
         results = self.results(out)
         arrays = [*[memory.dense(each.array) for each in self.inputs], *results]
         buffers = [
@@ -83,7 +83,7 @@ class Call(NamedTuple):
     def _ports(self) -> tuple[Input | Output, ...]:
         return self.inputs + self.outputs
 
-    def _require_support(self, soc: str) -> None:
+    def require_support(self, soc: str) -> None:
         op = self.op
         row = tuple([port.dtype for port in self._ports()])
         if row not in op.socs.get(soc, ()):

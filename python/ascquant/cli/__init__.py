@@ -5,9 +5,10 @@ import click
 from .. import __version__
 from .bench import bench
 from .check import check
+from .doctor import doctor
 
 
-@click.group(commands=[check, bench])
+@click.group(commands=[check, bench, doctor])
 @click.version_option(__version__)
 def main() -> None:
     """Quantization operators for Ascend NPUs: check them and time them."""

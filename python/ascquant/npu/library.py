@@ -37,6 +37,4 @@ def load(found: package.Package) -> Library:
 @cache
 def target(device_name: str) -> Target:
     soc = soc_of(device_name)
-    found = package.find(soc)
-    found.require_fit(soc)
-    return Target(load(found), soc)
+    return Target(load(package.require(soc)), soc)

@@ -14,6 +14,7 @@ VENDOR = "ascquant"
 MANIFEST = "ascquant.json"
 MANIFEST_VERSION = 1
 SEARCH_VARIABLE = "ASCEND_CUSTOM_OPP_PATH"
+ANY_SOC = "<soc>"  # in advice
 
 # Whether the NPU was already in use when announce() extended the search path.
 announced_late = False
@@ -30,11 +31,16 @@ class SetupError(LaunchError):
         return f"{self.problem}. To fix it, {self.fix}. `ascquant doctor` checks the whole installation."
 
 
-def build_advice(soc: str) -> str:
-    return (
-        f"source CANN's set_env.sh and run `ASCQUANT_SOC={soc} pip install .` in a clone of ascquant, "
-        f"or install the .run file from `scripts/build_package.sh --soc {soc}`"
-    )
+class NotInstalledError(SetupError):
+    pass
+
+
+def build_advice(soc: str, folder: Path | None = None) -> str:
+    """How to make a package, or to replace the one in `folder`."""
+    wheel = f"source CANN's set_env.sh and run `ASCQUANT_SOC={soc} pip install .` in a clone of ascquant"
+    if folder == bundled():
+        return wheel  # a .run package would stay hidden behind this one
+    return f"{wheel}, or install the .run file from `scripts/build_package.sh --soc {soc}`"
 
 
 @dataclass(frozen=True)
@@ -48,14 +54,13 @@ class Package:
     def library(self) -> Path:
         return self.folder / "op_api/lib/libcust_opapi.so"
 
+    def rebuild_advice(self, soc: str | None) -> str:
+        return build_advice(soc or ",".join(self.socs), self.folder)
+
     def require_fit(self, soc: str | None) -> None:
-        """`soc` is None where the device is unknown."""
         from .. import __version__
 
-        where, rebuild = f"the operator package in {self.folder}", build_advice(soc or self.socs[0])
-        if self.folder == bundled():
-            # A .run package would stay hidden behind this one.
-            rebuild = rebuild.partition(", or ")[0]
+        where, rebuild = f"the operator package in {self.folder}", self.rebuild_advice(soc)
         if self.ascquant != __version__:
             # The aclnn signatures may differ, and ctypes cannot tell.
             raise SetupError(f"{where} is from ascquant {self.ascquant}, but this is {__version__}", rebuild)
@@ -116,14 +121,14 @@ def read(folder: Path, soc: str) -> Package:
         manifest = json.loads(path.read_bytes())
         if manifest["version"] != MANIFEST_VERSION:
             raise ValueError(f"its format is version {manifest['version']}, not {MANIFEST_VERSION}")
-        if not isinstance(manifest["socs"], list) or not manifest["socs"]:
+        if not isinstance(socs := manifest["socs"], list) or not socs:
             raise ValueError("it has no list of SoCs")
-        return Package(folder.absolute(), manifest["ascquant"], tuple(manifest["socs"]), str(manifest["cann"]))
+        return Package(folder.absolute(), manifest["ascquant"], tuple(map(str, socs)), str(manifest["cann"]))
     except (OSError, ValueError, KeyError, TypeError) as error:
-        raise SetupError(f"cannot read {path} ({type(error).__name__}: {error})", build_advice(soc)) from None
+        raise SetupError(f"cannot read {path} ({type(error).__name__}: {error})", build_advice(soc, folder)) from None
 
 
-def find(soc: str = "<soc>") -> Package:
+def find(soc: str) -> Package:
     """The first package on the search path. `soc` is for the advice."""
     announce()  # in case the program has replaced the variable
     folders = search_path()
@@ -140,7 +145,14 @@ def find(soc: str = "<soc>") -> Package:
             f"CANN ignores the operator package in {vendors / VENDOR}",
             f"add {VENDOR} to load_priority in {vendors / 'config.ini'}",
         )
-    raise SetupError(
-        f"this installation of ascquant has no NPU package, and none is on {SEARCH_VARIABLE} or among CANN's vendors",
+    raise NotInstalledError(
+        f"no NPU package is in this ascquant, on {SEARCH_VARIABLE} or among CANN's vendors",
         f"{build_advice(soc)}; if that is installed, source its vendors/{VENDOR}/bin/set_env.bash",
     )
+
+
+def require(soc: str | None) -> Package:
+    """The package that CANN will use, if it fits this ascquant and the device. `soc` is None where that is unknown."""
+    found = find(soc or ANY_SOC)
+    found.require_fit(soc)
+    return found

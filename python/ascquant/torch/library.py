@@ -8,6 +8,7 @@ import torch
 from ..call import Call, require_layout, split_out
 from ..groups import checked_integers
 from ..registry import Operator
+from .graph import Converter
 from .memory import CPU, TorchMemory, dtype_name, require_tensor
 
 if TYPE_CHECKING:
@@ -44,6 +45,7 @@ class TorchOperator:
         _library.impl(name, torch.library.fallthrough_kernel, "Autograd")
         torch.library.register_fake(f"ascquant::{name}", self._fake, lib=_library)
         self._overload = getattr(torch.ops.ascquant, name).default
+        Converter(prepare).attach(self._overload)
 
     def _run(self, *arguments: Any, out: object = None, **options: Any) -> Tensors:
         device = arguments[0].device

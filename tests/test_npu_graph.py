@@ -1,0 +1,102 @@
+"""The GE converters, under a stand-in for torchair that builds a graph of GE nodes and keeps their true types."""
+
+import sys
+from types import SimpleNamespace
+from typing import NamedTuple
+
+import pytest
+import torch
+from torch._subclasses import FakeTensorMode
+from torch.fx.experimental.proxy_tensor import make_fx
+
+import ascquant as aq
+import ascquant.torch
+from ascquant import dtypes
+from ascquant.call import Call, Input, Output
+from ascquant.registry import Operator, operators
+from ascquant.torch.graph import Converter
+from npu_stand_in import new_module, write_package
+
+pytestmark = pytest.mark.usefixtures("npu")
+
+
+class Tensor(NamedTuple):
+    name: str
+    meta: object = None
+
+
+@pytest.fixture
+def nodes(monkeypatch):
+    made = []
+
+    def custom_op(op_type, *, inputs, outputs, attrs):
+        made.append((op_type, [(port, tensor.name) for port, tensor in inputs.items()], list(attrs.items()), outputs))
+        results = [Tensor(f"{len(made) - 1}:{port}") for port in outputs]
+        return results if len(results) > 1 else results[0]
+
+    attr = SimpleNamespace(**{kind: lambda value, kind=kind: (kind, value) for kind in ("Int", "Str", "DataType")})
+    ge = SimpleNamespace(Tensor=Tensor, custom_op=custom_op, attr=attr)
+    monkeypatch.setitem(sys.modules, "torchair", new_module("torchair", ge=ge))
+    return made
+
+
+def convert(mode="fake", device="npu", **options):
+    """Traces a call, and converts its node as torchair does. Gives the names of the results."""
+    arguments = [torch.ones(8, 4).half(), torch.ones(3), torch.tensor([2, 2, 8])]
+    trace = make_fx(lambda x, scale, ends: aq.grouped_quant_max(x, scale, ends, **options), tracing_mode=mode)
+    graph = trace(*[argument.to(device) for argument in arguments]).graph
+    (node,) = graph.find_nodes(op="call_function", target=torch.ops.ascquant.grouped_quant_max.default)
+    values = torch.fx.node.map_arg(node.args, lambda each: Tensor(each.name.removesuffix("_1"), each.meta["val"]))
+    assert not node.target._ge_converter.require_meta
+    return [result.name for result in node.target._ge_converter(*values, **node.kwargs)]
+
+
+def quant_node(mode, dst_type, list_type):
+    attrs = [("round_mode", ("Str", mode)), ("dst_type", ("Int", dst_type)), ("group_list_type", ("Int", list_type))]
+    return "AqGroupedQuantMax", [("x", "x"), ("scale", "scale"), ("group_list", "ends")], attrs, ["y", "amax"]
+
+
+@pytest.mark.parametrize("name", operators())
+def test_every_operator_has_a_converter(name):
+    assert isinstance(getattr(torch.ops.ascquant, name).default._ge_converter, Converter)
+
+
+@pytest.mark.parametrize("mode", ["fake", "symbolic"])
+@pytest.mark.parametrize(
+    ("options", "attrs"),
+    [({}, ("rint", 35, 0)), ({"dst_type": 292, "group_list_type": "counts", "padded": True}, ("rint", 36, 1))],
+)
+def test_fp8_is_one_node(nodes, mode, options, attrs):
+    assert convert(mode, **options) == ["0:y", "0:amax"]
+    assert nodes == [quant_node(*attrs)]
+
+
+def test_a_hifloat8_result_is_bitcast_to_its_storage(nodes):
+    assert convert(dst_type="hifloat8") == ["1:y", "0:amax"]
+    assert nodes == [quant_node("round", 34, 0), ("Bitcast", [("x", "0:y")], [("type", ("DataType", 4))], ["y"])]
+
+
+def test_a_hifloat8_input_is_bitcast_from_its_storage(nodes):
+    op = Operator("widen", "AqWiden", ("x",), {}, ("z",), {"ascend950": ((dtypes.HIFLOAT8, dtypes.FLOAT32),)}, {})
+
+    def prepare(memory, x):
+        return Call(memory, op, (Input(x, x.shape, dtypes.HIFLOAT8),), (), (Output(x.shape, dtypes.FLOAT32),))
+
+    with FakeTensorMode():
+        codes = Tensor("codes", torch.empty(4, dtype=torch.uint8, device="npu"))
+    assert Converter(prepare)(codes) == Tensor("1:z")
+    assert nodes == [
+        ("Bitcast", [("x", "codes")], [("type", ("DataType", 34))], ["y"]),
+        ("AqWiden", [("x", "0:y")], [], ["z"]),
+    ]
+
+
+def test_the_package_must_fit_the_device_unless_the_graph_is_from_host_tensors(npu, nodes):
+    write_package(npu.package, socs=["ascend310p"])
+    with pytest.raises(aq.LaunchError, match="built for ascend310p, but the device is an ascend950"):
+        convert()
+    npu.device_name = "Ascend310P3"
+    with pytest.raises(aq.UnsupportedError, match="ascend310p has no grouped_quant_max"):
+        convert()
+    assert nodes == []
+    assert convert(device="cpu") == ["0:y", "0:amax"]
