@@ -147,6 +147,17 @@ def test_compiled_calls_launch_on_the_npu(npu):
     assert len(npu.launches) == 1
 
 
+def test_a_compiled_list_is_uploaded_once_and_may_change(npu):
+    torch.compiler.reset()
+    job = torch.compile(aq.grouped_quant_max, fullgraph=True, backend="aot_eager")
+    x, scale, _ = tensors()
+    for ends in ([1, 9, 37], [5, 5, 37]):
+        job(x, scale, ends)
+        with npu.forbidding_sync():
+            results = job(x, scale, ends)
+        assert_same(map(to_host, results), aq.oracle.grouped_quant_max(*arrays()[:2], ends))
+
+
 def test_fake_npu_tensors_launch_nothing(npu):
     x, scale, _ = tensors()
     with FakeTensorMode() as mode:

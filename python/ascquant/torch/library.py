@@ -1,5 +1,6 @@
 """Makes a torch operator out of an operator's `prepare` function."""
 
+import operator
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -23,6 +24,9 @@ def group_list_tensor(name: str, value: object, x: torch.Tensor, counts: bool, p
     """A Python list is checked while it is still on the host."""
     if not isinstance(value, list | tuple) or x.dim() == 0:
         return value
+    if torch.compiler.is_compiling():
+        # Entries that changed since the last call arrive as symbols. This makes them constants of a new graph.
+        value = [operator.index(entry) if type(entry) is int else entry for entry in value]
     integers = checked_integers(name, value, x.shape[0], counts, padded)
     if x.device.type == "npu" and _are_real([x]):
         return _npu_memory(x.device).integers(integers)
