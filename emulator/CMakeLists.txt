@@ -33,9 +33,15 @@ file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS runtime/*.cpp)
 add_library(ascquant_emulator SHARED ${runtime_sources} ${generated}/aclnn_exports.cpp)
 add_dependencies(ascquant_emulator generate)
 target_include_directories(ascquant_emulator PRIVATE .)
+# The sanitizer finds a kernel's lines by following frame pointers.
+target_compile_options(ascquant_emulator PRIVATE -O2 -fno-omit-frame-pointer)
 target_link_libraries(ascquant_emulator PRIVATE host_code OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 install(TARGETS ascquant_emulator LIBRARY DESTINATION ascquant/lib)
 install(FILES ${generated}/ops.json DESTINATION ascquant/lib)
+
+# Checked kernels are compiled on demand, so their sources and the emulator's headers are installed too.
+install(DIRECTORY include kernel runtime simd DESTINATION ascquant/lib/emulator FILES_MATCHING PATTERN "*.h")
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/op_kernel ${generated}/kernels DESTINATION ascquant/lib)
 
 function(add_kernel_library isa vector_bytes)
     set(target ascquant_kernels_${isa})

@@ -62,6 +62,12 @@ public:
         return ge::GRAPH_SUCCESS;
     }
 
+    ge::graphStatus SetTilingKey(const uint64_t tiling_key)
+    {
+        result_.key = tiling_key;
+        return ge::GRAPH_SUCCESS;
+    }
+
     ge::graphStatus SetScheduleMode(const uint32_t schedule_mode)
     {
         result_.scheduleMode = schedule_mode;

@@ -66,6 +66,7 @@ struct Node {
 struct Tiling {
     std::vector<uint8_t> data;
     std::vector<size_t> workspaces;
+    uint64_t key = 0;
     uint32_t blocks = 0;
     uint32_t scheduleMode = 0;
 };

@@ -1,10 +1,16 @@
 // AscendC's kernel API on a CPU.
 #pragma once
 
+#include "../kernel/atomics.h"
 #include "../kernel/copy.h"
+#include "../kernel/cross_core.h"
 #include "../kernel/language.h"
 #include "../kernel/pipe.h"
+
+#if __NPU_ARCH__ == 3510
 #include "../kernel/reg/arithmetic.h"
 #include "../kernel/reg/cast.h"
 #include "../kernel/reg/load_store.h"
 #include "../kernel/reg/mask.h"
+#include "../kernel/reg/reduce.h"
+#endif

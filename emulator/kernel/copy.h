@@ -22,6 +22,29 @@ inline void CopyBytes(uint8_t* dst, const uint8_t* src, size_t bytes)
     std::memcpy(dst + at, src + at, bytes - at);
 }
 
+// One block of a copy that has been issued.
+AQ_INLINE void CopyToUb(uint8_t* ub, const uint8_t* gm, size_t bytes)
+{
+    if constexpr (CHECKED) {
+        Sanitizer().Copy(ub, gm, bytes);
+    } else {
+        CopyBytes(ub, gm, bytes);
+        ExpectNextCopy(ub, gm, bytes);
+    }
+}
+
+AQ_INLINE void CopyToGm(uint8_t* gm, const uint8_t* ub, size_t bytes)
+{
+    if constexpr (CHECKED) {
+        Sanitizer().Copy(gm, ub, bytes);
+    } else if (ctrl::AtomicTypeIn(thisCore->ctrl) != AtomicType::NONE) {
+        thisCore->cluster->MergeAtomically(gm, ub, bytes);
+    } else {
+        CopyBytes(gm, ub, bytes);
+        ExpectNextCopy(ub, gm, bytes);
+    }
+}
+
 }  // namespace aqemu
 
 namespace AscendC {
@@ -45,33 +68,29 @@ struct DataCopyPadExtParams {};
 
 // Gaps are in bytes on the GM side and in 32-byte blocks on the UB side.
 template <typename T>
-inline void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const DataCopyExtParams& params,
-                        const DataCopyPadExtParams<T>&)
+AQ_INLINE void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const DataCopyExtParams& params,
+                           const DataCopyPadExtParams<T>&)
 {
-    auto* ub = reinterpret_cast<uint8_t*>(dst.GetPhyAddr());
+    using namespace aqemu;
+    Issue(Pipe::MTE2, "DataCopyPad");
+    const uint64_t pitch = RoundUpToBlock(params.blockLen) + params.dstStride * BLOCK_BYTES;
     auto* gm = reinterpret_cast<const uint8_t*>(src.GetPhyAddr());
     for (uint32_t block = 0; block < params.blockCount; ++block) {
-        aqemu::CopyBytes(ub, gm, params.blockLen);
-        aqemu::ExpectNextCopy(ub, gm, params.blockLen);
-        gm += params.blockLen + params.srcStride;
-        ub += aqemu::RoundUpToBlock(params.blockLen) + params.dstStride * aqemu::BLOCK_BYTES;
+        uint8_t* ub = Reach("DataCopyPad", dst, block * pitch + params.blockLen) + block * pitch;
+        CopyToUb(ub, gm + block * (params.blockLen + params.srcStride), params.blockLen);
     }
 }
 
 template <typename T>
-inline void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const DataCopyExtParams& params)
+AQ_INLINE void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const DataCopyExtParams& params)
 {
+    using namespace aqemu;
+    Issue(Pipe::MTE3, "DataCopyPad");
+    const uint64_t pitch = RoundUpToBlock(params.blockLen) + params.srcStride * BLOCK_BYTES;
     auto* gm = reinterpret_cast<uint8_t*>(dst.GetPhyAddr(0));
-    auto* ub = reinterpret_cast<const uint8_t*>(src.GetPhyAddr());
     for (uint32_t block = 0; block < params.blockCount; ++block) {
-        if (aqemu::CopiesAreAtomic()) {
-            aqemu::thisCore->cluster->MergeAtomically(gm, ub, params.blockLen);
-        } else {
-            aqemu::CopyBytes(gm, ub, params.blockLen);
-            aqemu::ExpectNextCopy(ub, gm, params.blockLen);
-        }
-        gm += params.blockLen + params.dstStride;
-        ub += aqemu::RoundUpToBlock(params.blockLen) + params.srcStride * aqemu::BLOCK_BYTES;
+        const uint8_t* ub = Reach("DataCopyPad", src, block * pitch + params.blockLen) + block * pitch;
+        CopyToGm(gm + block * (params.blockLen + params.dstStride), ub, params.blockLen);
     }
 }
 

@@ -1,37 +1,124 @@
-// AscendC's keywords and the macros that CANN's build supplies.
+// AscendC's keywords, the macros that CANN's build supplies, and its small helpers.
 #pragma once
 
-#include <cstdint>
-#include <cstring>
-#include <type_traits>
-
-#include "../simd/vector.h"
+#include "checks.h"
+#include "types.h"
 
 #define __global__
 #define __aicore__
+#define __vector__
+#define __mix__(...)
+#define __schedmode__(...)
 #define __gm__
 #define __ubuf__
+#define __local_mem__
 // A vector function stays a function of its own, with all that it calls inside it.
 #define __simd_vf__ __attribute__((noinline))
-#define __simd_callee__ AQ_LAMBDA
+#define __simd_callee__ AQ_INLINED_IF_FAST
+#define __VEC_SCOPE__ if (const aqemu::VectorFunction aqVectorScope; true)
 
 #define GM_ADDR __gm__ uint8_t*
 
-enum KernelMetaType { KERNEL_TYPE_AIV_ONLY, KERNEL_TYPE_MIX_AIV_1_0 = 2 };
+// Only vector cores are emulated.
+#define ASCEND_IS_AIV constexpr(true)
+#define ASCEND_IS_AIC constexpr(false)
 
-#define KERNEL_TASK_TYPE_DEFAULT(value) static_assert(std::is_same_v<decltype(value), KernelMetaType>)
-#define REGISTER_TILING_DEFAULT(Struct) static_assert(std::is_trivially_copyable_v<Struct>)
-#define GET_TILING_DATA_WITH_STRUCT(Struct, name, address) \
-    Struct name;                                           \
-    std::memcpy(&name, address, sizeof(Struct))
+enum KernelMetaType {
+    KERNEL_TYPE_AIV_ONLY,
+    KERNEL_TYPE_AIC_ONLY,
+    KERNEL_TYPE_MIX_AIV_1_0,
+    KERNEL_TYPE_MIX_AIC_1_0,
+    KERNEL_TYPE_MIX_AIC_1_1,
+    KERNEL_TYPE_MIX_AIC_1_2,
+    KERNEL_TYPE_AICORE,
+};
 
+#define KERNEL_TASK_TYPE_DEFAULT(value) aqemu::DeclareKernelType<value>()
+#define KERNEL_TASK_TYPE(key, value) (TILING_KEY_IS(key) ? aqemu::DeclareKernelType<value>() : void())
+#define TILING_KEY_IS(key) (aqemu::thisCore->tilingKey == (key))
+#define REGISTER_TILING_DEFAULT(Struct) using AqDefaultTiling [[maybe_unused]] = Struct
+#define GET_TILING_DATA_WITH_STRUCT(Struct, name, address) Struct name = *reinterpret_cast<const Struct*>(address)
+#define GET_TILING_DATA(name, address) GET_TILING_DATA_WITH_STRUCT(AqDefaultTiling, name, address)
+#define ascendc_assert(condition, ...) AQ_CHECK(condition, CRASH, "the kernel's assertion %s fails", #condition)
+
+namespace aqemu {
+
+template <KernelMetaType type>
+AQ_INLINE void DeclareKernelType()
+{
+    static_assert(
+        ARCH == 2002 ? type == KERNEL_TYPE_AICORE : type == KERNEL_TYPE_AIV_ONLY || type == KERNEL_TYPE_MIX_AIV_1_0,
+        "this SoC lacks this kernel type, or it needs cube cores, which are not emulated");
+    thisCore->declaredVectorOnly = type == KERNEL_TYPE_AIV_ONLY;
+}
+
+// Marks a vector function for as long as it lives. A function may be called without asc_vf_call, so every RegTensor is
+// one of these too: registers live only inside vector functions.
+struct VectorFunction {
+#if AQ_CHECKED
+    AQ_INLINE explicit VectorFunction(const void* const* pointers = nullptr, size_t count = 0)
+    {
+        Sanitizer().EnterVectorFunction(pointers, count);
+    }
+    AQ_INLINE VectorFunction(const VectorFunction&) : VectorFunction() {}
+    AQ_INLINE VectorFunction& operator=(const VectorFunction&) { return *this; }
+    AQ_INLINE ~VectorFunction() { Sanitizer().LeaveVectorFunction(); }
+#else
+    VectorFunction() = default;
+    VectorFunction(const void* const*, size_t) {}
+#endif
+};
+
+template <typename T>
+constexpr bool IS_BASIC = std::is_arithmetic_v<T> || std::is_enum_v<T> || std::is_pointer_v<T> || IS_DEVICE_SCALAR<T>;
+
+template <typename... Parameters>
+constexpr bool TakesOnlyBasicTypes(void (*)(Parameters...))
+{
+    return (IS_BASIC<Parameters> && ...);
+}
+
+}  // namespace aqemu
+
+#if __NPU_ARCH__ == 3510
 template <auto funcPtr, typename... Args>
 AQ_INLINE void asc_vf_call(Args&&... args)
 {
+    static_assert(aqemu::TakesOnlyBasicTypes(funcPtr),
+                  "a vector function takes only UB pointers and basic types: no references, structs or arrays");
+    const void* pointers[sizeof...(Args) + 1] = {};
+    size_t count = 0;
+    const auto note = [&](const auto& argument) AQ_LAMBDA {
+        if constexpr (std::is_pointer_v<std::decay_t<decltype(argument)>>) {
+            pointers[count++] = argument;
+        }
+    };
+    (note(args), ...);
+    [[maybe_unused]] const aqemu::VectorFunction scope(pointers, count);
     funcPtr(args...);
 }
+#endif
 
-namespace AscendC::Std {
+namespace AscendC {
+
+constexpr int32_t ONE_BLK_SIZE = aqemu::BLOCK_BYTES;
+constexpr int32_t ONE_REPEAT_BYTE_SIZE = aqemu::REGISTER_BYTES;
+
+constexpr uint32_t DivCeil(uint32_t a, uint32_t b) { return (a + b - 1) / b; }
+constexpr uint32_t Ceil(uint32_t a, uint32_t b) { return DivCeil(a, b); }
+constexpr uint32_t AlignUp(uint32_t a, uint32_t b) { return DivCeil(a, b) * b; }
+constexpr int32_t CeilDivision(int32_t num1, int32_t num2) { return num2 == 0 ? 0 : (num1 + num2 - 1) / num2; }
+
+template <typename T, typename U>
+using IsSameType = std::is_same<T, U>;
+
+namespace Std {
 using std::conditional;
+using std::conditional_t;
+using std::enable_if;
+using std::enable_if_t;
 using std::is_same;
-}  // namespace AscendC::Std
+using std::is_same_v;
+}  // namespace Std
+
+}  // namespace AscendC

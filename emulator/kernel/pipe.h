@@ -1,114 +1,351 @@
-// TPipe hands out UB, and its queues rotate through their buffers.
+// TPipe hands out UB and event ids. Its queues pass buffers between pipes with the same flags that CANN's do.
 #pragma once
 
 #include "sync.h"
-#include "tensor.h"
+#include "system.h"
+
+AQ_INLINE AscendC::TPipe* GetTPipePtr() { return aqemu::thisCore->pipe; }
 
 namespace aqemu {
 
-// Equal buffers, end to end in UB.
-class Buffers {
-protected:
-    template <typename T>
-    AscendC::LocalTensor<T> Tensor(uint32_t index) const
-    {
-        AscendC::LocalTensor<T> tensor;
-        tensor.data_ = reinterpret_cast<T*>(first_ + index * length_);
-        return tensor;
-    }
+constexpr int MAX_BUFFERS = 64;
+constexpr int EVENT_IDS = 8;
 
-    template <typename T>
-    uint32_t IndexOf(const AscendC::LocalTensor<T>& tensor) const
-    {
-        return static_cast<uint32_t>(reinterpret_cast<uint8_t*>(tensor.data_) - first_) / length_;
-    }
+struct QueueBuffer {
+    enum State : uint8_t { FREE, HELD, QUEUED };
 
-    friend class AscendC::TPipe;
-    uint8_t* first_ = nullptr;
-    uint32_t length_ = 0;
-    uint32_t count_ = 0;
+    LocalView view;
+    State state = FREE;
+    // The flag that its next user must wait for.
+    AscendC::HardEvent event{};
+    AscendC::TEventID eventId = -1;
+};
+
+// The buffers that InitBuffer gave to one queue or TBuf. They belong to the pipe, which may outlive it.
+struct BufferSet {
+    QueueBuffer* buffers = nullptr;
+    uint32_t count = 0;
+
+    AQ_INLINE void RequireBuffers(const char* name) const
+    {
+        AQ_CHECK(count > 0, QUEUE, "%s comes before InitBuffer", name);
+        AQ_CHECK(GetTPipePtr() != nullptr && buffers->view.data != nullptr, QUEUE,
+                 "%s comes after its TPipe was reset or destroyed", name);
+    }
 };
 
 }  // namespace aqemu
 
 namespace AscendC {
 
-enum class TPosition : uint8_t { VECIN = 9, VECOUT, VECCALC, LCM = VECCALC };
-
-template <TPosition pos, int32_t depth, auto mask = 0>
-class TQue : public aqemu::Buffers {
-public:
-    template <typename T>
-    LocalTensor<T> AllocTensor()
-    {
-        const uint32_t index = __builtin_ctzll(~inUse_);
-        inUse_ |= 1ULL << index;
-        return Tensor<T>(index);
-    }
-
-    template <typename T>
-    bool EnQue(const LocalTensor<T>& tensor)
-    {
-        queued_[tail_++ % depth] = IndexOf(tensor);
-        return true;
-    }
-
-    template <typename T>
-    LocalTensor<T> DeQue()
-    {
-        return Tensor<T>(queued_[head_++ % depth]);
-    }
-
-    template <typename T>
-    void FreeTensor(LocalTensor<T>& tensor)
-    {
-        inUse_ &= ~(1ULL << IndexOf(tensor));
-    }
-
-private:
-    uint64_t inUse_ = 0;
-    uint32_t queued_[depth] = {};
-    uint32_t head_ = 0;
-    uint32_t tail_ = 0;
-};
-
 template <TPosition pos = TPosition::LCM>
-class TBuf : public aqemu::Buffers {
+class TBuf : public aqemu::BufferSet {
 public:
     template <typename T>
-    LocalTensor<T> Get()
+    AQ_INLINE LocalTensor<T> Get()
     {
-        return Tensor<T>(0);
+        RequireBuffers("Get");
+        return LocalTensor<T>(buffers->view);
+    }
+
+    template <typename T>
+    AQ_INLINE LocalTensor<T> Get(uint32_t len)
+    {
+        return GetWithOffset<T>(len, 0);
+    }
+
+    template <typename T>
+    AQ_INLINE LocalTensor<T> GetWithOffset(uint32_t size, uint32_t bufOffset)
+    {
+        LocalTensor<T> tensor = Get<uint8_t>()[bufOffset].template ReinterpretCast<T>();
+        aqemu::Reach("Get", tensor, aqemu::BytesIn<T>(size));
+        tensor.SetSize(size);
+        return tensor;
     }
 };
 
 class TPipe {
 public:
-    TPipe() { aqemu::thisCore->pipe = this; }
-    ~TPipe() { aqemu::thisCore->pipe = nullptr; }
+    AQ_INLINE TPipe() { Init(); }
+    TPipe(const TPipe&) = delete;
+
+    AQ_INLINE ~TPipe()
+    {
+        if (GetTPipePtr() == this) {
+            Destroy();
+        }
+    }
+
+    AQ_INLINE void Init()
+    {
+        AQ_CHECK(GetTPipePtr() == nullptr, QUEUE, "a kernel may have only one TPipe at a time");
+        aqemu::thisCore->pipe = this;
+        InitSocState();
+    }
 
     template <class T>
-    bool InitBuffer(T& que, uint8_t num, uint32_t len)
+    AQ_INLINE bool InitBuffer(T& que, uint8_t num, uint32_t len)
     {
-        que.first_ = aqemu::thisCore->ub + used_;
-        que.length_ = aqemu::RoundUpToBlock(len);
-        que.count_ = num;
-        used_ += que.length_ * num;
+        // Each buffer of a queue may hold an event id.
+        uint32_t& inPosition = queueBuffers_[T::POSITION == TPosition::VECIN];
+        inPosition += num;
+        AQ_CHECK(inPosition <= aqemu::EVENT_IDS, RESOURCE, "the queues of one TPosition have %u buffers; 8 is the most",
+                 inPosition);
+        Give(que, T::POSITION, num, len);
+        for (uint32_t index = 0; aqemu::CHECKED && index < num; ++index) {
+            aqemu::Sanitizer().SetBufferFree(que.buffers[index].view.data, true);
+        }
         return true;
     }
 
     template <TPosition bufPos>
-    bool InitBuffer(TBuf<bufPos>& buf, uint32_t len)
+    AQ_INLINE bool InitBuffer(TBuf<bufPos>& buf, uint32_t len)
     {
-        return InitBuffer(buf, 1, len);
+        Give(buf, bufPos, 1, len);
+        return true;
     }
 
-    TEventID FetchEventID(HardEvent) { return 0; }
+    AQ_INLINE TEventID FetchEventID(HardEvent evt)
+    {
+        const int id = __builtin_ctz(~uint32_t{Taken(evt)});
+        AQ_CHECK(id < aqemu::EVENT_IDS, RESOURCE, "all 8 event ids of this pair of pipes are taken");
+        return id;
+    }
+
+    template <HardEvent evt>
+    AQ_INLINE TEventID FetchEventID()
+    {
+        return FetchEventID(evt);
+    }
+
+    template <HardEvent evt>
+    AQ_INLINE TEventID AllocEventID()
+    {
+        const TEventID id = FetchEventID(evt);
+        Taken(evt) |= 1 << id;
+        return id;
+    }
+
+    template <HardEvent evt>
+    AQ_INLINE void ReleaseEventID(TEventID id)
+    {
+        AQ_CHECK(id >= 0 && id < aqemu::EVENT_IDS && (Taken(evt) >> id & 1), FLAG,
+                 "event id %d is released, but was not allocated", id);
+        Taken(evt) &= ~(1 << id);
+    }
+
+    AQ_INLINE void Reset()
+    {
+        ReleaseBuffers();
+        InitSocState();
+    }
+
+    AQ_INLINE void Destroy()
+    {
+        ReleaseBuffers();
+        PipeBarrier<PIPE_ALL>();
+        if constexpr (aqemu::CHECKED && aqemu::ARCH == 2002) {
+            aqemu::Sanitizer().FlushCache();
+        }
+        aqemu::thisCore->pipe = nullptr;
+    }
 
 private:
+    template <TPosition, TPosition, int32_t, auto>
+    friend class TQueBind;
+
+    AQ_INLINE uint8_t& Taken(HardEvent evt) { return takenIds_[static_cast<int>(evt)]; }
+
+    AQ_INLINE void Give(aqemu::BufferSet& owner, TPosition position, uint32_t num, uint32_t len)
+    {
+        AQ_CHECK(num > 0 && len > 0, ARGUMENT, "InitBuffer is asked for %u buffers of %u bytes", num, len);
+        AQ_CHECK(count_ + num <= aqemu::MAX_BUFFERS, RESOURCE, "a kernel may have 64 buffers, and this makes %u",
+                 count_ + num);
+        owner = {buffers_ + count_, num};
+        for (uint32_t index = 0; index < num; ++index) {
+            aqemu::LocalView view = aqemu::AddBuffer(position, used_, len, true);
+            view.length = view.bufferEnd - view.bufferBegin;
+            buffers_[count_++] = {view};
+            used_ += view.length;
+        }
+    }
+
+    template <HardEvent event>
+    AQ_INLINE void Signal(aqemu::QueueBuffer& buffer)
+    {
+        buffer.event = event;
+        buffer.eventId = AllocEventID<event>();
+        aqemu::SetFlag(event, buffer.eventId);
+    }
+
+    AQ_INLINE void Await(aqemu::QueueBuffer& buffer)
+    {
+        if (buffer.eventId >= 0) {
+            aqemu::WaitFlag(buffer.event, buffer.eventId);
+            Taken(buffer.event) &= ~(1 << buffer.eventId);
+            buffer.eventId = -1;
+        }
+    }
+
+    AQ_INLINE void ReleaseBuffers()
+    {
+        for (uint32_t index = 0; index < count_; ++index) {
+            aqemu::QueueBuffer& buffer = buffers_[index];
+            AQ_CHECK(buffer.state == aqemu::QueueBuffer::FREE, QUEUE, "the TPipe ends while its buffer %u is still %s",
+                     index,
+                     buffer.state == aqemu::QueueBuffer::HELD ? "allocated: FreeTensor is missing"
+                                                              : "queued: DeQue is missing");
+            Await(buffer);
+            buffer = {};
+        }
+        if constexpr (aqemu::CHECKED) {
+            aqemu::Sanitizer().RemoveExclusiveBuffers();
+        }
+        count_ = used_ = queueBuffers_[0] = queueBuffers_[1] = 0;
+        std::memset(takenIds_, 0, sizeof(takenIds_));
+    }
+
+    aqemu::QueueBuffer buffers_[aqemu::MAX_BUFFERS];
+    uint32_t count_ = 0;
     uint32_t used_ = 0;
+    uint32_t queueBuffers_[2] = {};
+    uint8_t takenIds_[aqemu::PIPES * aqemu::PIPES] = {};
 };
 
-}  // namespace AscendC
+template <TPosition src, TPosition dst, int32_t depth, auto mask = 0>
+class TQueBind : public aqemu::BufferSet {
+public:
+    static constexpr TPosition POSITION = src == TPosition::GM ? dst : src;
 
-inline AscendC::TPipe* GetTPipePtr() { return aqemu::thisCore->pipe; }
+    template <typename T>
+    AQ_INLINE LocalTensor<T> AllocTensor()
+    {
+        RequireBuffers("AllocTensor");
+        AQ_CHECK(HasIdleBuffer(), QUEUE, "AllocTensor finds all %u buffers of its queue in use", count);
+        // The device takes them in turn. Nothing overlaps in the fast mode, so there the one in the host's cache is
+        // best.
+        uint32_t index = aqemu::CHECKED ? cursor_ % count : 0;
+        while (buffers[index].state != Buffer::FREE) {
+            index = (index + 1) % count;
+        }
+        cursor_ = index + 1;
+        Buffer& buffer = buffers[index];
+        GetTPipePtr()->Await(buffer);
+        Mark(buffer, Buffer::HELD);
+        return LocalTensor<T>(buffer.view);
+    }
+
+    AQ_INLINE bool EnQue(const aqemu::LocalView& tensor)
+    {
+        Buffer& buffer = Held("EnQue", tensor);
+        AQ_CHECK(VacantInQue(), QUEUE, "EnQue finds its queue full at a depth of %d", CAPACITY);
+        buffer.state = Buffer::QUEUED;
+        GetTPipePtr()->Signal<FILLED>(buffer);
+        queued_[tail_++ % CAPACITY] = tensor;
+        return true;
+    }
+
+    template <typename T>
+    AQ_INLINE bool EnQue(const LocalTensor<T>& tensor)
+    {
+        return EnQue(static_cast<const aqemu::LocalView&>(tensor));
+    }
+
+    template <typename T>
+    AQ_INLINE LocalTensor<T> DeQue()
+    {
+        RequireBuffers("DeQue");
+        AQ_CHECK(HasTensorInQue(), QUEUE, "DeQue finds its queue empty");
+        Buffer& buffer = *Find(queued_[head_++ % CAPACITY]);
+        GetTPipePtr()->Await(buffer);
+        buffer.state = Buffer::HELD;
+        return LocalTensor<T>(buffer.view);
+    }
+
+    template <typename T>
+    AQ_INLINE void FreeTensor(LocalTensor<T>& tensor)
+    {
+        Buffer& buffer = Held("FreeTensor", tensor);
+        Mark(buffer, Buffer::FREE);
+        GetTPipePtr()->Signal<EMPTIED>(buffer);
+    }
+
+    // The in-place forms, for a depth of 0.
+    template <typename T>
+    AQ_INLINE void AllocTensor(LocalTensor<T>& tensor)
+    {
+        tensor = AllocTensor<T>();
+    }
+
+    template <typename T>
+    AQ_INLINE void DeQue(LocalTensor<T>& tensor)
+    {
+        tensor = DeQue<T>();
+    }
+
+    AQ_INLINE int32_t GetTensorCountInQue() const { return tail_ - head_; }
+    AQ_INLINE bool HasTensorInQue() const { return tail_ != head_; }
+    AQ_INLINE bool VacantInQue() const { return GetTensorCountInQue() < CAPACITY; }
+
+    AQ_INLINE bool HasIdleBuffer() const
+    {
+        return std::any_of(buffers, buffers + count, [](const Buffer& buffer) { return buffer.state == Buffer::FREE; });
+    }
+
+    // Makes room for another queue in this position.
+    AQ_INLINE void FreeAllEvent()
+    {
+        RequireBuffers("FreeAllEvent");
+        for (uint32_t index = 0; index < count; ++index) {
+            AQ_CHECK(buffers[index].state != Buffer::QUEUED, QUEUE, "FreeAllEvent finds a buffer still queued");
+            GetTPipePtr()->Await(buffers[index]);
+        }
+        uint32_t& inPosition = GetTPipePtr()->queueBuffers_[POSITION == TPosition::VECIN];
+        inPosition -= std::min(inPosition, count);
+    }
+
+private:
+    using Buffer = aqemu::QueueBuffer;
+
+    static_assert(POSITION == TPosition::VECIN || POSITION == TPosition::VECOUT, "a queue is in VECIN or VECOUT");
+    static constexpr int32_t CAPACITY = depth == 0 ? aqemu::EVENT_IDS : depth;
+    static constexpr pipe_t PRODUCER = dst == TPosition::GM ? PIPE_V : PIPE_MTE2;
+    static constexpr pipe_t CONSUMER = src == TPosition::GM ? PIPE_V : PIPE_MTE3;
+    static constexpr auto FILLED = static_cast<HardEvent>(aqemu::EventCode(PRODUCER, CONSUMER));
+    static constexpr auto EMPTIED = static_cast<HardEvent>(aqemu::EventCode(CONSUMER, PRODUCER));
+
+    AQ_INLINE Buffer* Find(const aqemu::LocalView& tensor) const
+    {
+        return std::find_if(buffers, buffers + count,
+                            [&](const Buffer& each) { return each.view.data == tensor.bufferBegin; });
+    }
+
+    AQ_INLINE Buffer& Held(const char* name, const aqemu::LocalView& tensor)
+    {
+        RequireBuffers(name);
+        Buffer* buffer = Find(tensor);
+        AQ_CHECK(buffer != buffers + count, QUEUE, "%s is given a tensor that is not from its queue", name);
+        AQ_CHECK(buffer->state == Buffer::HELD, QUEUE, "%s is given a tensor that is already %s", name,
+                 buffer->state == Buffer::FREE ? "free" : "queued");
+        return *buffer;
+    }
+
+    AQ_INLINE static void Mark(Buffer& buffer, Buffer::State state)
+    {
+        buffer.state = state;
+        if constexpr (aqemu::CHECKED) {
+            aqemu::Sanitizer().SetBufferFree(buffer.view.data, state == Buffer::FREE);
+        }
+    }
+
+    aqemu::LocalView queued_[CAPACITY];
+    uint32_t head_ = 0;
+    uint32_t tail_ = 0;
+    uint32_t cursor_ = 0;
+};
+
+template <TPosition pos, int32_t depth, auto mask = 0>
+class TQue : public TQueBind<pos == TPosition::VECIN ? TPosition::GM : pos,
+                             pos == TPosition::VECIN ? pos : TPosition::GM, depth, mask> {};
+
+}  // namespace AscendC

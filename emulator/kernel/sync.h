@@ -1,50 +1,99 @@
-// Every instruction finishes before the next starts, so within a core there is nothing to wait for.
+// Synchronisation within a core. Every instruction here finishes before the next starts, so only the sanitizer cares.
 #pragma once
 
-#include "../runtime/core.h"
+#include "checks.h"
 
 enum pipe_t { PIPE_S, PIPE_V, PIPE_MTE2 = 4, PIPE_MTE3, PIPE_ALL };
+enum event_t { EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5, EVENT_ID6, EVENT_ID7 };
+
+namespace aqemu {
+
+constexpr Pipe PipeOf(pipe_t pipe) { return static_cast<Pipe>(pipe < PIPE_MTE2 ? pipe : pipe - 2); }
+constexpr uint8_t EventCode(pipe_t from, pipe_t to)
+{
+    return static_cast<int>(PipeOf(from)) * PIPES + static_cast<int>(PipeOf(to));
+}
+
+}  // namespace aqemu
 
 namespace AscendC {
 
+// The events of a vector core.
 enum class HardEvent : uint8_t {
-    MTE2_V,
-    V_MTE2,
-    MTE3_V,
-    V_MTE3,
-    MTE3_MTE2,
-    MTE2_MTE3,
-    S_V,
-    V_S,
-    S_MTE2,
-    MTE2_S,
-    S_MTE3,
-    MTE3_S
+    S_V = aqemu::EventCode(PIPE_S, PIPE_V),
+    S_MTE2 = aqemu::EventCode(PIPE_S, PIPE_MTE2),
+    S_MTE3 = aqemu::EventCode(PIPE_S, PIPE_MTE3),
+    V_S = aqemu::EventCode(PIPE_V, PIPE_S),
+    V_V = aqemu::EventCode(PIPE_V, PIPE_V),
+    V_MTE2 = aqemu::EventCode(PIPE_V, PIPE_MTE2),
+    V_MTE3 = aqemu::EventCode(PIPE_V, PIPE_MTE3),
+    MTE2_S = aqemu::EventCode(PIPE_MTE2, PIPE_S),
+    MTE2_V = aqemu::EventCode(PIPE_MTE2, PIPE_V),
+    MTE2_MTE3 = aqemu::EventCode(PIPE_MTE2, PIPE_MTE3),
+    MTE3_S = aqemu::EventCode(PIPE_MTE3, PIPE_S),
+    MTE3_V = aqemu::EventCode(PIPE_MTE3, PIPE_V),
+    MTE3_MTE2 = aqemu::EventCode(PIPE_MTE3, PIPE_MTE2),
 };
 
 using TEventID = int8_t;
 
-template <HardEvent event>
-inline void SetFlag(int32_t)
+}  // namespace AscendC
+
+namespace aqemu {
+
+constexpr Pipe Source(AscendC::HardEvent event) { return static_cast<Pipe>(static_cast<int>(event) / PIPES); }
+constexpr Pipe Destination(AscendC::HardEvent event) { return static_cast<Pipe>(static_cast<int>(event) % PIPES); }
+
+AQ_INLINE void SetFlag(AscendC::HardEvent event, int id)
 {
+    if constexpr (CHECKED) {
+        Sanitizer().SetFlag(Source(event), Destination(event), id);
+    }
+}
+
+AQ_INLINE void WaitFlag(AscendC::HardEvent event, int id)
+{
+    if constexpr (CHECKED) {
+        Sanitizer().WaitFlag(Source(event), Destination(event), id);
+    }
+}
+
+}  // namespace aqemu
+
+namespace AscendC {
+
+template <HardEvent event>
+AQ_INLINE void SetFlag(int32_t eventID)
+{
+    aqemu::SetFlag(event, eventID);
 }
 
 template <HardEvent event>
-inline void WaitFlag(int32_t)
+AQ_INLINE void WaitFlag(int32_t eventID)
 {
+    aqemu::WaitFlag(event, eventID);
 }
+
+template <pipe_t src, pipe_t dst>
+class TQueSync {
+public:
+    AQ_INLINE void SetFlag(TEventID id) { aqemu::SetFlag(EVENT, id); }
+    AQ_INLINE void WaitFlag(TEventID id) { aqemu::WaitFlag(EVENT, id); }
+
+private:
+    static_assert(src != dst && src != PIPE_ALL && dst != PIPE_ALL, "TQueSync is between two different pipes");
+    static constexpr auto EVENT = static_cast<HardEvent>(aqemu::EventCode(src, dst));
+};
 
 template <pipe_t pipe>
-inline void PipeBarrier()
+AQ_INLINE void PipeBarrier()
 {
     static_assert(pipe != PIPE_S, "PipeBarrier does not support PIPE_S");
-}
-
-template <bool isAIVOnly = true>
-inline void SyncAll()
-{
-    static_assert(isAIVOnly, "a vector kernel hangs in SyncAll<false>");
-    aqemu::thisCore->cluster->SyncCores();
+    if constexpr (aqemu::CHECKED && pipe == PIPE_ALL) {
+        aqemu::Sanitizer().BarrierOnAllPipes();
+    } else if constexpr (aqemu::CHECKED) {
+        aqemu::Sanitizer().Barrier(aqemu::PipeOf(pipe));
+    }
 }
 
 }  // namespace AscendC

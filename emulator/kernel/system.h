@@ -1,61 +1,128 @@
-// A core's identity and its control register.
+// A core's identity, its control register, and its cache.
 #pragma once
 
-#include "../runtime/core.h"
-#include "types.h"
+#include "tensor.h"
 
 namespace aqemu {
 
 // CTRL cannot change inside a vector function, and each of those is a function of its own. Declaring the read constant
-// lets the compiler lift it out of their loops.
+// lets the compiler lift it out of their loops. Code outside them must read thisCore->ctrl.
+#if AQ_CHECKED
+AQ_INLINE uint64_t CtrlInVectorFunction() { return thisCore->ctrl; }
+#else
 __attribute__((const, noinline)) inline uint64_t CtrlInVectorFunction() noexcept { return thisCore->ctrl; }
+#endif
 
 template <int first, int last>
 constexpr uint64_t CTRL_FIELD = ((2ULL << (last - first)) - 1) << first;
 
 template <int first, int last>
-inline void SetCtrl(uint64_t value)
+AQ_INLINE void SetCtrl(uint64_t value)
 {
+    AQ_CHECK(value >> (last - first) <= 1, ARGUMENT, "%lu does not fit CTRL[%d:%d]", value, last, first);
     thisCore->ctrl = (thisCore->ctrl & ~CTRL_FIELD<first, last>) | value << first;
+    if constexpr (CHECKED) {
+        Sanitizer().ControlChanged();
+    }
 }
 
-template <typename T, AtomicOperation operation>
-inline void SetAtomic()
+template <int first, int last>
+AQ_INLINE void RequireCtrlField()
 {
-    static_assert(IS_ONE_OF<T, int16_t, int32_t>, "the emulator has atomic copies for int16_t and int32_t");
-    constexpr AtomicType TYPE = sizeof(T) == 2 ? AtomicType::INT16 : AtomicType::INT32;
-    SetCtrl<ctrl::ATOMIC_TYPE, ctrl::ATOMIC_TYPE + 2>(static_cast<uint64_t>(TYPE));
-    SetCtrl<ctrl::ATOMIC_OPERATION, ctrl::ATOMIC_OPERATION + 1>(static_cast<uint64_t>(operation));
+    constexpr bool ON_950 =
+        (6 <= first && first <= last && last <= 10) ||
+        (first == last && (first == 45 || first == 48 || first == 50 || first == 53 || first == 59 || first == 60));
+    static_assert(ARCH == 3510 ? ON_950 : ARCH == 2201 && first == 48 && last == 48,
+                  "this SoC does not expose these CTRL bits");
 }
-
-inline bool CopiesAreAtomic() { return thisCore->ctrl & CTRL_FIELD<ctrl::ATOMIC_TYPE, ctrl::ATOMIC_TYPE + 2>; }
 
 }  // namespace aqemu
 
 namespace AscendC {
 
-inline int64_t GetBlockIdx() { return aqemu::thisCore->blockIdx; }
-inline int64_t GetBlockNum() { return aqemu::thisCore->blockNum; }
-constexpr uint32_t GetVecLen() { return aqemu::REGISTER_BYTES; }
+AQ_INLINE int64_t GetBlockIdx() { return aqemu::thisCore->blockIdx; }
+AQ_INLINE int64_t GetBlockNum() { return aqemu::thisCore->blockNum; }
+AQ_INLINE int64_t GetSubBlockIdx() { return 0; }
+AQ_INLINE int64_t GetSubBlockNum() { return 1; }
+AQ_INLINE int64_t GetTaskRatio() { return 1; }
+constexpr int16_t GetDataBlockSizeInBytes() { return aqemu::BLOCK_BYTES; }
+
+#if __NPU_ARCH__ == 3510
+constexpr uint32_t VECTOR_REG_WIDTH = aqemu::REGISTER_BYTES;
+constexpr uint32_t GetVecLen() { return VECTOR_REG_WIDTH; }
+#endif
+
+// The emulator keeps nothing of its own in the workspace.
+AQ_INLINE uint8_t* GetUserWorkspace(uint8_t* workspace) { return workspace; }
+
+AQ_INLINE void InitSocState()
+{
+    constexpr uint64_t INHERITED = 1ULL << aqemu::ctrl::FLOATS_OVERFLOW;
+    aqemu::thisCore->ctrl = aqemu::ctrl::AT_RESET | (aqemu::thisCore->ctrl & INHERITED);
+}
 
 template <int8_t startBit, int8_t endBit>
-inline void SetCtrlSpr(int64_t value)
+AQ_INLINE void SetCtrlSpr(int64_t value)
 {
+    aqemu::RequireCtrlField<startBit, endBit>();
     aqemu::SetCtrl<startBit, endBit>(value);
 }
 
 template <int8_t startBit, int8_t endBit>
-inline int64_t GetCtrlSpr()
+AQ_INLINE int64_t GetCtrlSpr()
 {
+    aqemu::RequireCtrlField<startBit, endBit>();
     return (aqemu::thisCore->ctrl & aqemu::CTRL_FIELD<startBit, endBit>) >> startBit;
 }
 
-template <typename T>
-inline void SetAtomicMax()
+// This is the documented way to restore a field, so the sanitizer accepts what it leaves.
+template <int8_t startBit, int8_t endBit>
+AQ_INLINE void ResetCtrlSpr()
 {
-    aqemu::SetAtomic<T, aqemu::AtomicOperation::MAX>();
+    using namespace aqemu;
+    static_assert(IF_USED<ARCH == 3510, char[startBit + 1]>, "only the ascend950 has ResetCtrlSpr");
+    constexpr uint64_t FIELD = CTRL_FIELD<startBit, endBit>;
+    SetCtrlSpr<startBit, endBit>((ctrl::AT_RESET & FIELD) >> startBit);
+    thisCore->ctrlAtRest = (thisCore->ctrlAtRest & ~FIELD) | (ctrl::AT_RESET & FIELD);
 }
 
-inline void SetAtomicNone() { aqemu::SetCtrl<aqemu::ctrl::ATOMIC_TYPE, aqemu::ctrl::ATOMIC_OPERATION + 1>(0); }
+enum class CacheLine : uint64_t { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };
+enum class DcciDst : uint64_t { CACHELINE_ALL, CACHELINE_UB, CACHELINE_OUT, CACHELINE_ATOMIC };
+
+template <typename T, CacheLine entireType>
+AQ_INLINE void DataCacheCleanAndInvalid(const GlobalTensor<T>& dst)
+{
+    if constexpr (aqemu::CHECKED && entireType == CacheLine::SINGLE_CACHE_LINE) {
+        aqemu::Sanitizer().FlushCacheLine(dst.GetPhyAddr());
+    } else if constexpr (aqemu::CHECKED) {
+        aqemu::Sanitizer().FlushCache();
+    }
+}
+
+template <typename T, CacheLine entireType, DcciDst dcciDst>
+AQ_INLINE void DataCacheCleanAndInvalid(const GlobalTensor<T>& dst)
+{
+    static_assert(aqemu::IF_USED<aqemu::ARCH != 2002, T>,
+                  "on the ascend310p, DataCacheCleanAndInvalid takes no DcciDst");
+    if constexpr (dcciDst == DcciDst::CACHELINE_ALL || dcciDst == DcciDst::CACHELINE_OUT) {
+        DataCacheCleanAndInvalid<T, entireType>(dst);
+    }
+}
+
+template <typename T>
+AQ_INLINE T ReadGmByPassDCache(T* addr)
+{
+    static_assert(aqemu::ARCH != 2002 && std::is_integral_v<T>, "this SoC has no ReadGmByPassDCache for this type");
+    aqemu::AnnounceUncached(addr, aqemu::Effect::READ);
+    return *static_cast<volatile T*>(addr);
+}
+
+template <typename T>
+AQ_INLINE void WriteGmByPassDCache(T* addr, T value)
+{
+    static_assert(aqemu::ARCH != 2002 && std::is_integral_v<T>, "this SoC has no WriteGmByPassDCache for this type");
+    aqemu::AnnounceUncached(addr, aqemu::Effect::WRITE);
+    *static_cast<volatile T*>(addr) = value;
+}
 
 }  // namespace AscendC

@@ -44,6 +44,13 @@ namespace aqemu {
 template <typename T, typename... Choices>
 constexpr bool IS_ONE_OF = (std::is_same_v<T, Choices> || ...);
 
+// The element types that C++ does not have.
+template <typename T>
+constexpr bool IS_DEVICE_SCALAR = IS_ONE_OF<T, half, bfloat16_t, hifloat8_t, fp8_e5m2_t, fp8_e4m3fn_t>;
+
+template <typename T>
+constexpr uint32_t ELEMENT_BITS = 8 * sizeof(T);
+
 constexpr uint32_t BLOCK_BYTES = 32;
 constexpr uint32_t REGISTER_BYTES = 256;
 

@@ -64,7 +64,7 @@ Node MakeNode(const Arguments& arguments, const ops::OpDef& def)
 }
 
 void AddRegions(Launch& launch, const std::vector<const aclTensor*>& tensors, const std::deque<ops::OpParamDef>& defs,
-                bool writable)
+                Role role)
 {
     for (size_t i = 0; i < tensors.size(); ++i) {
         const aclTensor& tensor = *tensors[i];
@@ -77,7 +77,7 @@ void AddRegions(Launch& launch, const std::vector<const aclTensor*>& tensors, co
             throw Failure(PARAM_NULLPTR, name + " has no data");
         }
         const size_t bytes = (elements * ElementBits(tensor.port.desc.GetDataType()) + 7) / 8;
-        launch.arguments.push_back({name, tensor.data, bytes, writable});
+        launch.arguments.push_back({name, tensor.data, bytes, role});
     }
 }
 
@@ -119,11 +119,11 @@ std::unique_ptr<aclOpExecutor> MakeExecutor(const Arguments& arguments)
     auto executor = std::make_unique<aclOpExecutor>();
     executor->device = &CurrentDevice();
     Launch& launch = executor->launch;
-    AddRegions(launch, arguments.inputs, def.inputs, false);
-    AddRegions(launch, arguments.outputs, def.outputs, true);
+    AddRegions(launch, arguments.inputs, def.inputs, Role::INPUT);
+    AddRegions(launch, arguments.outputs, def.outputs, Role::OUTPUT);
     const Kernel& kernel = FindKernel(*executor->device, arguments.opType, node);
     // CANN launches nothing when every output is empty.
-    const auto written = [](const Region& region) { return region.writable && region.bytes > 0; };
+    const auto written = [](const Region& region) { return region.IsResult() && region.bytes > 0; };
     if (std::any_of(launch.arguments.begin(), launch.arguments.end(), written)) {
         fe::PlatFormInfos platform = executor->device->Platform();
         Tiling& tiling = executor->tiling;
@@ -133,6 +133,7 @@ std::unique_ptr<aclOpExecutor> MakeExecutor(const Arguments& arguments)
         }
         launch.kernel = &kernel;
         launch.blocks = tiling.blocks;
+        launch.tilingKey = tiling.key;
         executor->workspaceSize = std::accumulate(tiling.workspaces.begin(), tiling.workspaces.end(), uint64_t{0});
     }
     return executor;
@@ -164,8 +165,9 @@ aclnnStatus Execute(void* workspace, uint64_t workspaceSize, aclOpExecutor* exec
         }
         Launch& launch = executor->launch;
         if (launch.kernel != nullptr) {
-            launch.arguments.push_back({"workspace", static_cast<uint8_t*>(workspace), needed, true});
-            launch.arguments.push_back({"tiling", executor->tiling.data.data(), executor->tiling.data.size(), false});
+            launch.arguments.push_back({"workspace", static_cast<uint8_t*>(workspace), needed, Role::WORKSPACE});
+            launch.arguments.push_back(
+                {"tiling", executor->tiling.data.data(), executor->tiling.data.size(), Role::INPUT});
             executor->device->Run(launch);
         }
     });

@@ -23,7 +23,7 @@ void MergeLargest(uint8_t* dst, const uint8_t* src, size_t bytes)
 
 void Merge(uint64_t control, uint8_t* dst, const uint8_t* src, size_t bytes)
 {
-    const auto type = static_cast<AtomicType>(control >> ctrl::ATOMIC_TYPE & 7);
+    const auto type = ctrl::AtomicTypeIn(control);
     (type == AtomicType::INT16 ? MergeLargest<int16_t> : MergeLargest<int32_t>)(dst, src, bytes);
 }
 

@@ -12,19 +12,30 @@ class TPipe;
 
 namespace aqemu {
 
-// CTRL's bits, as SetCtrlSpr numbers them.
-namespace ctrl {
-constexpr int ATOMIC_TYPE = 6;       // 3 bits: an AtomicType
-constexpr int ATOMIC_OPERATION = 9;  // 2 bits: an AtomicOperation
-constexpr int FLOATS_OVERFLOW = 48;
-constexpr int SATURATION_KEEPS_NAN = 50;
-constexpr int GLOBAL_SATURATION = 60;
-// Kernel start-up sets bit 60 and inherits bit 48, which the runtime's default inf/NaN mode sets.
-constexpr uint64_t AT_START = 1ULL << GLOBAL_SATURATION | 1ULL << FLOATS_OVERFLOW;
-}  // namespace ctrl
+class Monitor;
 
 enum class AtomicType { NONE, FLOAT, HALF, INT16, INT32, INT8, BFLOAT16 };
 enum class AtomicOperation { ADD, MAX, MIN };
+
+// CTRL's bits, as SetCtrlSpr numbers them.
+namespace ctrl {
+constexpr int ATOMIC_TYPE = 6;       // 3 bits
+constexpr int ATOMIC_OPERATION = 9;  // 2 bits
+constexpr int FLOATS_OVERFLOW = 48;
+constexpr int SATURATION_KEEPS_NAN = 50;
+constexpr int INTEGERS_SATURATE = 53;
+constexpr int INTEGER_CASTS_WRAP = 59;
+constexpr int GLOBAL_SATURATION = 60;
+constexpr uint64_t AT_RESET = 1ULL << GLOBAL_SATURATION;
+// Kernel start-up resets all but bit 48, which the runtime's default inf/NaN mode sets.
+constexpr uint64_t AT_START = AT_RESET | 1ULL << FLOATS_OVERFLOW;
+
+constexpr AtomicType AtomicTypeIn(uint64_t value) { return static_cast<AtomicType>(value >> ATOMIC_TYPE & 7); }
+constexpr AtomicOperation AtomicOperationIn(uint64_t value)
+{
+    return static_cast<AtomicOperation>(value >> ATOMIC_OPERATION & 3);
+}
+}  // namespace ctrl
 
 // What the cores of one launch share.
 class Cluster {
@@ -45,11 +56,22 @@ constexpr size_t UB_PAGE = 1024;
 struct Core {
     uint32_t blockIdx = 0;
     uint32_t blockNum = 0;
+    uint64_t tilingKey = 0;
     uint8_t* ub = nullptr;
+    uint32_t ubBytes = 0;
     uint64_t ctrl = ctrl::AT_START;
+    uint64_t ctrlAtRest = ctrl::AT_START;  // what the kernel must leave behind
     AscendC::TPipe* pipe = nullptr;
     Cluster* cluster = nullptr;
-    uintptr_t ahead[UB_SPAN / UB_PAGE] = {};  // see kernel/prefetch.h
+
+    // The fast mode only: see kernel/prefetch.h.
+    uintptr_t ahead[UB_SPAN / UB_PAGE] = {};
+
+    // The checked mode only.
+    Monitor* monitor = nullptr;
+    uintptr_t watchedBegin = 0;  // the addresses among which GM and UB lie
+    size_t watchedBytes = 0;
+    bool declaredVectorOnly = false;
 };
 
 AQ_EXPORT extern __thread Core* thisCore;

@@ -48,7 +48,9 @@ public:
         Core core;
         core.blockIdx = index;
         core.blockNum = launch_.blocks;
+        core.tilingKey = launch_.tilingKey;
         core.ub = ub->bytes;
+        core.ubBytes = UB_BYTES;
         core.cluster = this;
         thisCore = &core;
         launch_.kernel->entry(arguments_.data());

@@ -9,7 +9,11 @@ namespace aqemu {
 
 __thread Core* thisCore = nullptr;
 
-Device& CurrentDevice() { return Cpu(); }
+static thread_local Device* selectedDevice = nullptr;
+
+Device& CurrentDevice() { return selectedDevice == nullptr ? Cpu() : *selectedDevice; }
+
+void SelectDevice(Device* device) { selectedDevice = device; }
 
 const KernelSet* LoadKernels(const std::string& path)
 {

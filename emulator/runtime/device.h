@@ -10,18 +10,24 @@
 
 namespace aqemu {
 
-// A tensor's or workspace's memory.
+// An output or a workspace holds nothing until the kernel writes it.
+enum class Role : uint32_t { INPUT, OUTPUT, INPUT_AND_OUTPUT, WORKSPACE };
+
+// An argument's memory.
 struct Region {
     std::string name;
     uint8_t* data;
     size_t bytes;
-    bool writable;
+    Role role;
+
+    bool IsResult() const { return role == Role::OUTPUT || role == Role::INPUT_AND_OUTPUT; }
 };
 
 struct Launch {
     const Kernel* kernel;
     std::vector<Region> arguments;
     uint32_t blocks;
+    uint64_t tilingKey;
 };
 
 class Device {
@@ -32,7 +38,9 @@ public:
     virtual void Run(const Launch& launch) = 0;
 };
 
+// This thread's device. It is the CPU until another is selected, and again after null is.
 Device& CurrentDevice();
+void SelectDevice(Device* device);
 
 // Loads a kernel library for the life of the process.
 const KernelSet* LoadKernels(const std::string& path);

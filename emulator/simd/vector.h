@@ -7,11 +7,23 @@
 #include <type_traits>
 #include <utility>
 
-// Nothing on a vector path may stay a call: only when it is all inlined do registers leave memory and full masks
-// vanish.
+#ifndef AQ_CHECKED
+#define AQ_CHECKED 0
+#endif
+
+// Mark every function and lambda of the kernel API with these.
+#if AQ_CHECKED
+// Its own loads and stores are not the kernel's, and must not be watched as if they were.
+#define AQ_LAMBDA __attribute__((no_sanitize_thread))
+#define AQ_INLINED_IF_FAST
+#define AQ_UNROLL
+#else
+// Only when all of a vector function is inlined do registers leave memory and full masks vanish.
 #define AQ_LAMBDA __attribute__((always_inline))
-#define AQ_INLINE inline AQ_LAMBDA
+#define AQ_INLINED_IF_FAST AQ_LAMBDA
 #define AQ_UNROLL _Pragma("GCC unroll 16")
+#endif
+#define AQ_INLINE inline AQ_LAMBDA
 
 #ifndef AQ_VECTOR_BYTES
 #define AQ_VECTOR_BYTES 16

@@ -1,9 +1,10 @@
 """Quantization operators for mixture-of-experts models, on Ascend NPUs and on the CPU."""
 
-from . import npu, oracle
+from . import emulator, npu, oracle
+from .emulator.run import emulate
 from .errors import LaunchError, UnsupportedError
 from .ops.grouped_quant_max import grouped_quant_max
 
 __version__ = "0.1.0"
 
-__all__ = ["LaunchError", "UnsupportedError", "grouped_quant_max", "npu", "oracle"]
+__all__ = ["LaunchError", "UnsupportedError", "emulate", "emulator", "grouped_quant_max", "npu", "oracle"]

@@ -51,7 +51,7 @@ class Memory(ABC):
     def overlap(self, first: Array, second: Array) -> bool: ...
 
     def target(self) -> target.Target:
-        return target.cpu()
+        return target.host()
 
     def stream(self) -> int | None:
         return None

@@ -1,5 +1,6 @@
 """Where a call runs."""
 
+from contextvars import ContextVar
 from ctypes import CDLL, POINTER, byref, c_char_p, c_int32, c_uint32
 from dataclasses import dataclass
 from functools import cache
@@ -22,6 +23,14 @@ def cpu() -> Target:
         return Target(Library(CDLL(str(library_folder() / "libascquant_emulator.so"))), "ascend950")
     except OSError as error:
         raise LaunchError(f"cannot load the CPU operator library: {error}") from None
+
+
+emulated: ContextVar[Target | None] = ContextVar("emulated", default=None)
+
+
+def host() -> Target:
+    """Where host arrays run: the checked emulator inside `aq.emulate`, and otherwise the CPU."""
+    return emulated.get() or cpu()
 
 
 def describe_cpu() -> tuple[str, int]:

@@ -1,7 +1,5 @@
-// Lane-wise arithmetic and logic, and reductions.
+// Lane-wise arithmetic and logic.
 #pragma once
-
-#include <limits>
 
 #include "register.h"
 
@@ -23,32 +21,5 @@ AQ_BINARY_INSTRUCTION(Max, std::is_integral_v<E>, aqemu::Larger(a, b))
 AQ_BINARY_INSTRUCTION(Mul, (std::is_same_v<E, float>), (a * b))
 
 #undef AQ_BINARY_INSTRUCTION
-
-// Lane 0 gets the largest selected element, and lane 1 the index of its first occurrence.
-template <ReduceType type, typename T = DefaultType, typename U = DefaultType,
-          MaskMergeMode mode = MaskMergeMode::ZEROING, typename S, typename V>
-AQ_INLINE void Reduce(S& dstReg, V srcReg, MaskReg mask)
-{
-    using E = aqemu::ElementOf<U, V>;
-    static_assert(std::is_same_v<E, aqemu::ElementOf<T, S>> && std::is_integral_v<E> && sizeof(E) > 1,
-                  "the emulator has no Reduce for this type");
-    constexpr int LANES = aqemu::REGISTER_BYTES / sizeof(E);
-    constexpr E LOWEST = std::numeric_limits<E>::lowest();
-    E elements[LANES];
-    AQ_UNROLL
-    for (int i = 0; i < aqemu::PARTS; ++i) {
-        const aqemu::Bytes part = aqemu::Blend(mask.Lanes<E>(i), srcReg.part[i], (aqemu::Bytes)aqemu::Splat(LOWEST));
-        std::memcpy(elements + i * LANES / aqemu::PARTS, &part, sizeof(part));
-    }
-    E largest = LOWEST;
-    for (const E element : elements) {
-        largest = aqemu::Larger(largest, element);
-    }
-    E index = LANES;
-    for (E lane = 0; lane < LANES; ++lane) {
-        index = aqemu::Smaller<E>(index, elements[lane] == largest ? lane : LANES);
-    }
-    static_cast<aqemu::Register&>(dstReg) = {{(aqemu::Bytes)aqemu::Vec<E>{largest, index}}};
-}
 
 }  // namespace AscendC::Reg

@@ -49,6 +49,12 @@ AQ_INLINE void Cast(S& dstReg, V& srcReg, MaskReg& mask)
     static_assert(trait.mrgMode == MaskMergeMode::ZEROING, "Cast takes MaskMergeMode::ZEROING");
     if constexpr (std::is_same_v<To, float> && IS_ONE_OF<From, half, bfloat16_t>) {
         static_assert(SLOT == 0 || SLOT == 1, "this Cast takes RegLayout::ZERO or ONE");
+        const auto undefinedPart = [&](int i) AQ_LAMBDA {
+            const Bytes spoilt =
+                (Undefined(srcReg, i) & mask.Lanes<From>(i)) | SpreadLowestByte<From>(Undefined(mask, i));
+            return SpreadAnyByte<float>((Bytes)((U32)spoilt >> (16 * SLOT) & 0xFFFF));
+        };
+        Trace(dstReg, undefinedPart, srcReg, mask);
         AQ_UNROLL
         for (int i = 0; i < PARTS; ++i) {
             const U32 code = (U32)(srcReg.part[i] & mask.Lanes<From>(i)) >> (16 * SLOT);
@@ -58,6 +64,12 @@ AQ_INLINE void Cast(S& dstReg, V& srcReg, MaskReg& mask)
         static_assert(std::is_same_v<From, float> && IS_ONE_OF<To, hifloat8_t, fp8_e5m2_t, fp8_e4m3fn_t>,
                       "the emulator has no Cast for this pair");
         static_assert(SLOT >= 0 && trait.satMode != SatMode::UNKNOWN, "this Cast needs a RegLayout and a SatMode");
+        const auto undefinedPart = [&](int i) AQ_LAMBDA {
+            const Bytes spoilt =
+                (Undefined(srcReg, i) & mask.Lanes<float>(i)) | SpreadLowestByte<float>(Undefined(mask, i));
+            return (Bytes)((U32)SpreadAnyByte<float>(spoilt) & 0xFFU << (8 * SLOT));
+        };
+        Trace(dstReg, undefinedPart, srcReg, mask);
         U32 lanes[PARTS];
         AQ_UNROLL
         for (int i = 0; i < PARTS; ++i) {

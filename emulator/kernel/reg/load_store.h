@@ -1,60 +1,63 @@
 // Moves between UB and registers.
 #pragma once
 
-#include "../prefetch.h"
 #include "register.h"
 
 namespace aqemu {
 
-AQ_INLINE Bytes LoadVector(const void* base, int index)
+// The low half of every element of twice the size of Narrow, in one half of the result.
+template <typename Narrow, int half = 0>
+AQ_INLINE void PackLowHalves(Register& dst, const Register& src)
 {
-    Bytes value;
-    std::memcpy(&value, static_cast<const uint8_t*>(base) + index * VECTOR_BYTES, VECTOR_BYTES);
-    return value;
+    const auto pack = [](Plane& packed, const Plane& wide) AQ_LAMBDA {
+        AQ_UNROLL
+        for (int i = 0; i < PARTS / 2; ++i) {
+            packed.part[half * PARTS / 2 + i] = EvenLanes<Narrow>(wide.part[2 * i], wide.part[2 * i + 1]);
+        }
+    };
+    Rearrange(dst, pack, src);
 }
 
-// UB belongs to one core, so writing back the bytes that are not selected is harmless.
-AQ_INLINE void StoreVector(void* base, int index, Bytes value, Bytes lanes)
+// FF in every byte of the elements that a mask selects.
+template <typename T>
+AQ_INLINE void SelectedBytes(Register& dst, const Mask& mask)
 {
-    const Bytes merged = Blend(lanes, value, LoadVector(base, index));
-    std::memcpy(static_cast<uint8_t*>(base) + index * VECTOR_BYTES, &merged, VECTOR_BYTES);
-}
-
-template <typename Lane>
-AQ_INLINE void Broadcast(Register& dst, Lane value)
-{
-    AQ_UNROLL
-    for (int i = 0; i < PARTS; ++i) {
-        dst.part[i] = (Bytes)Splat(value);
-    }
+    const auto spread = [](Plane& bytes, const Plane& bits) AQ_LAMBDA {
+        AQ_UNROLL
+        for (int i = 0; i < PARTS; ++i) {
+            bytes.part[i] = SpreadLowestByte<T>(bits.part[i]);
+        }
+    };
+    Rearrange(dst, spread, mask);
 }
 
 template <typename Lane>
 AQ_INLINE void LoadBroadcast(Register& dst, const void* src)
 {
-    Lane value;
-    std::memcpy(&value, src, sizeof(Lane));
-    Broadcast(dst, value);
+    CheckAlignment("LoadAlign", src, sizeof(Lane));
+    LoadBytes<sizeof(Lane)>(dst, src, dst);
+    const auto broadcast = [](Plane& all, const Plane& one) AQ_LAMBDA {
+        AQ_UNROLL
+        for (int i = 0; i < PARTS; ++i) {
+            all.part[i] = (Bytes)Splat<Lane>(((Vec<Lane>)one.part[0])[0]);
+        }
+    };
+    Rearrange(dst, broadcast, dst);
 }
 
 // Stores the lowest byte of each selected Lane, without gaps.
 template <typename Lane>
 AQ_INLINE void StoreLowBytes(void* dst, const Register& src, const Mask& mask)
 {
-    PrefetchNextCopy<REGISTER_BYTES / sizeof(Lane)>(dst);
     Register values = src;
-    Mask lanes = mask;
+    Register selected = mask;
     if constexpr (sizeof(Lane) == 4) {
-        PackLowHalves<uint16_t, PARTS>(values.part, values.part);
-        PackLowHalves<uint16_t, PARTS>(lanes.part, lanes.part);
+        PackLowHalves<uint16_t>(values, values);
+        PackLowHalves<uint16_t>(selected, selected);
     }
-    constexpr int STORED = PARTS / sizeof(Lane);
-    PackLowHalves<uint8_t, 2 * STORED>(values.part, values.part);
-    PackLowHalves<uint8_t, 2 * STORED>(lanes.part, lanes.part);
-    AQ_UNROLL
-    for (int i = 0; i < STORED; ++i) {
-        StoreVector(dst, i, values.part[i], lanes.part[i]);
-    }
+    PackLowHalves<uint8_t>(values, values);
+    PackLowHalves<uint8_t>(selected, selected);
+    StoreBytes<REGISTER_BYTES / sizeof(Lane)>(dst, values, selected, src);
 }
 
 }  // namespace aqemu
@@ -64,37 +67,35 @@ namespace AscendC::Reg {
 template <typename T = DefaultType, LoadDist dist = LoadDist::DIST_NORM, typename U>
 AQ_INLINE void LoadAlign(U& dstReg, T* srcAddr)
 {
-    static_assert(sizeof(aqemu::ElementOf<T, U>) <= 8);
+    using namespace aqemu;
+    static_assert(sizeof(ElementOf<T, U>) <= 8);
+    Issue(Pipe::V, "LoadAlign");
     if constexpr (dist == LoadDist::DIST_NORM) {
-        aqemu::PrefetchNextCopy<aqemu::REGISTER_BYTES>(srcAddr);
-        AQ_UNROLL
-        for (int i = 0; i < aqemu::PARTS; ++i) {
-            dstReg.part[i] = aqemu::LoadVector(srcAddr, i);
-        }
-    } else if constexpr (dist == LoadDist::DIST_BRC_B16) {
-        aqemu::LoadBroadcast<uint16_t>(dstReg, srcAddr);
+        CheckAlignment("LoadAlign", srcAddr, BLOCK_BYTES);
+        LoadBytes<REGISTER_BYTES>(dstReg, srcAddr, dstReg);
     } else {
-        aqemu::LoadBroadcast<uint32_t>(dstReg, srcAddr);
+        LoadBroadcast<UnsignedOfSize<dist == LoadDist::DIST_BRC_B16 ? 2 : 4>>(dstReg, srcAddr);
     }
 }
 
 template <typename T = DefaultType, StoreDist dist = StoreDist::DIST_NORM, typename U>
 AQ_INLINE void StoreAlign(T* dstAddr, U& srcReg, MaskReg& mask)
 {
-    using Element = aqemu::ElementOf<T, U>;
+    using namespace aqemu;
+    constexpr size_t FIRST = dist == StoreDist::DIST_FIRST_ELEMENT_B16   ? 2
+                             : dist == StoreDist::DIST_FIRST_ELEMENT_B32 ? 4
+                                                                         : 0;
+    Issue(Pipe::V, "StoreAlign");
+    CheckAlignment("StoreAlign", dstAddr, FIRST > 0 ? FIRST : BLOCK_BYTES);
+    Register selected;
     if constexpr (dist == StoreDist::DIST_NORM) {
-        aqemu::PrefetchNextCopy<aqemu::REGISTER_BYTES>(dstAddr);
-        AQ_UNROLL
-        for (int i = 0; i < aqemu::PARTS; ++i) {
-            aqemu::StoreVector(dstAddr, i, srcReg.part[i], mask.Lanes<Element>(i));
-        }
-    } else if constexpr (dist == StoreDist::DIST_PACK_B16) {
-        aqemu::StoreLowBytes<uint16_t>(dstAddr, srcReg, mask);
-    } else if constexpr (dist == StoreDist::DIST_PACK4_B32) {
-        aqemu::StoreLowBytes<uint32_t>(dstAddr, srcReg, mask);
+        SelectedBytes<ElementOf<T, U>>(selected, mask);
+        StoreBytes<REGISTER_BYTES>(dstAddr, srcReg, selected, srcReg);
+    } else if constexpr (FIRST > 0) {
+        Generate(selected, [](int) AQ_LAMBDA { return ~Bytes{}; });
+        StoreBytes<FIRST>(dstAddr, srcReg, selected, srcReg);
     } else {
-        const aqemu::Bytes first = srcReg.part[0];
-        std::memcpy(dstAddr, &first, dist == StoreDist::DIST_FIRST_ELEMENT_B16 ? 2 : 4);
+        StoreLowBytes<UnsignedOfSize<dist == StoreDist::DIST_PACK_B16 ? 2 : 4>>(dstAddr, srcReg, mask);
     }
 }
 
@@ -102,7 +103,8 @@ template <typename T = DefaultType, typename U, typename S>
 AQ_INLINE void Duplicate(S& dstReg, U scalarValue)
 {
     using Element = aqemu::ElementOf<T, S>;
-    aqemu::Broadcast(dstReg, aqemu::BitCast<aqemu::BitsOf<Element>>(static_cast<Element>(scalarValue)));
+    const auto bits = aqemu::BitCast<aqemu::BitsOf<Element>>(static_cast<Element>(scalarValue));
+    aqemu::Generate(dstReg, [bits](int) AQ_LAMBDA { return aqemu::Splat(bits); });
 }
 
 template <typename T = DefaultType, typename U = DefaultType, HighLowPart part = HighLowPart::LOWEST, typename S,
@@ -112,10 +114,23 @@ AQ_INLINE void Pack(S& dstReg, V& srcReg)
     using Narrow = aqemu::ElementOf<T, S>;
     static_assert(std::is_unsigned_v<Narrow> && sizeof(aqemu::ElementOf<U, V>) == 2 * sizeof(Narrow),
                   "Pack takes an integer to the unsigned type of half its size");
-    aqemu::Register packed = {};
-    aqemu::PackLowHalves<Narrow, aqemu::PARTS>(packed.part + (part == HighLowPart::HIGHEST ? aqemu::PARTS / 2 : 0),
-                                               srcReg.part);
-    static_cast<aqemu::Register&>(dstReg) = packed;
+    aqemu::PackLowHalves<Narrow, part == HighLowPart::HIGHEST>(dstReg, srcReg);
+}
+
+template <MemType src, MemType dst>
+AQ_INLINE void LocalMemBar()
+{
+    using namespace aqemu;
+    constexpr uint8_t ACCESSES[] = {
+        VEC_STORE, VEC_LOAD, SCALAR_STORE, SCALAR_LOAD, VEC_STORE | VEC_LOAD, SCALAR_STORE | SCALAR_LOAD};
+    constexpr uint8_t BEFORE = ACCESSES[static_cast<int>(src)];
+    constexpr uint8_t AFTER = ACCESSES[static_cast<int>(dst)];
+    static_assert(((BEFORE | AFTER) & (VEC_STORE | VEC_LOAD)) && ((BEFORE | AFTER) & (VEC_STORE | SCALAR_STORE)) &&
+                      (src >= MemType::VEC_ALL) == (dst >= MemType::VEC_ALL),
+                  "LocalMemBar does not support this pair");
+    if constexpr (CHECKED) {
+        Sanitizer().MemoryBarrier(BEFORE, AFTER);
+    }
 }
 
 }  // namespace AscendC::Reg

@@ -12,11 +12,10 @@ AQ_INLINE Mask FirstElements(uint32_t count)
     const Lane last = static_cast<Lane>((count < LANES ? count : LANES) - 1);
     const Lane bit = count == 0 ? 0 : 0xFF;
     Mask mask;
-    AQ_UNROLL
-    for (int i = 0; i < PARTS; ++i) {
+    Generate(mask, [&](int i) AQ_LAMBDA {
         const Vec<Lane> index = LaneNumbers<Lane>() + static_cast<Lane>(i * LANES / PARTS);
-        mask.part[i] = (Bytes)((Vec<Lane>)(index <= last) & bit);
-    }
+        return (Vec<Lane>)(index <= last) & bit;
+    });
     return mask;
 }
 
@@ -41,10 +40,7 @@ AQ_INLINE MaskReg UpdateMask(uint32_t& scalarValue)
 
 AQ_INLINE void Not(MaskReg& dst, MaskReg& src, MaskReg& mask)
 {
-    AQ_UNROLL
-    for (int i = 0; i < aqemu::PARTS; ++i) {
-        dst.part[i] = ~src.part[i] & mask.part[i];
-    }
+    aqemu::MapLanes<uint8_t, MaskMergeMode::ZEROING>(dst, mask, [](aqemu::Bytes bits) AQ_LAMBDA { return ~bits; }, src);
 }
 
 }  // namespace AscendC::Reg

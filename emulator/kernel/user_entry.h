@@ -1,0 +1,69 @@
+// Makes a kernel library out of one entry point of any signature, for aq.emulator.build.
+#pragma once
+
+#include <string>
+
+#include "library.h"
+#include "types.h"
+
+namespace aqemu {
+
+template <typename Function>
+struct UserEntry;
+
+template <typename... Parameters>
+struct UserEntry<void (*)(Parameters...)> {
+    static_assert((std::is_trivially_copyable_v<Parameters> && ...), "a kernel takes only pointers and plain data");
+
+    // A word for each parameter: "pointer", or what NumPy calls its type, or "V" and the size of any other.
+    static std::string Describe() { return (std::string() + ... + (Word<Parameters>() + " ")); }
+
+    template <auto entry>
+    static void Call(uint8_t* const* arguments)
+    {
+        Call<entry>(arguments, std::index_sequence_for<Parameters...>());
+    }
+
+private:
+    template <typename T>
+    static std::string Word()
+    {
+        if constexpr (std::is_pointer_v<T>) {
+            return "pointer";
+        } else if constexpr (IS_ONE_OF<T, bool, bfloat16_t>) {
+            return std::is_same_v<T, bool> ? "bool" : "bfloat16";
+        } else {
+            const char* integer = std::is_signed_v<T> || std::is_enum_v<T> ? "i" : std::is_integral_v<T> ? "u" : "V";
+            return (IS_ONE_OF<T, half, float, double> ? "f" : integer) + std::to_string(sizeof(T));
+        }
+    }
+
+    // A value comes as the address of its bytes.
+    template <typename T>
+    AQ_INLINE static T Argument(uint8_t* address)
+    {
+        if constexpr (std::is_pointer_v<T>) {
+            return reinterpret_cast<T>(address);
+        } else {
+            return *reinterpret_cast<const T*>(address);
+        }
+    }
+
+    template <auto entry, size_t... index>
+    static void Call([[maybe_unused]] uint8_t* const* arguments, std::index_sequence<index...>)
+    {
+        entry(Argument<Parameters>(arguments[index])...);
+    }
+};
+
+}  // namespace aqemu
+
+#define AQ_USER_ENTRY(...)                                                                  \
+    using AqEntry = aqemu::UserEntry<decltype(+__VA_ARGS__)>;                               \
+    static const aqemu::Kernel AQ_KERNELS[] = {{"", nullptr, AqEntry::Call<+__VA_ARGS__>}}; \
+    static const aqemu::RegisteredKernels AQ_REGISTERED(AQ_KERNELS);                        \
+    extern "C" AQ_EXPORT const char* aqEmulatorParameters()                                 \
+    {                                                                                       \
+        static const std::string words = AqEntry::Describe();                               \
+        return words.c_str();                                                               \
+    }

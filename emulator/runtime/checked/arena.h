@@ -1,0 +1,55 @@
+// The device's memory during one checked launch. The kernel works on copies, far apart and with nothing mapped between
+// them, and the caller's arrays change only if it ends without a fault.
+#pragma once
+
+#include "../device.h"
+
+namespace aqemu {
+
+// One allocation in GM. Arguments that overlap on the host share one.
+struct Allocation {
+    std::string name;
+    uint8_t* host;
+    size_t bytes;
+    bool writable;
+    uint8_t* data = nullptr;
+    uint8_t* defined = nullptr;  // FF for each byte that has a value; null if all do
+
+    uintptr_t Begin() const { return reinterpret_cast<uintptr_t>(data); }
+    uintptr_t End() const { return Begin() + bytes; }
+};
+
+// A core's UB, and a byte for each of its bytes that is FF once that has a value.
+struct UnifiedMemory {
+    uint8_t* data;
+    uint8_t* defined;
+};
+
+class Arena {
+public:
+    Arena(const std::vector<Region>& regions, uint32_t cores);
+    Arena(const Arena&) = delete;
+    ~Arena();
+
+    void CopyBack() const;
+
+    // Where the kernel finds each argument.
+    const std::vector<uint8_t*>& Arguments() const { return arguments_; }
+    UnifiedMemory Ub(uint32_t core) const;
+
+    // The allocation that an address is in, or has strayed from. Null if it is nowhere near GM.
+    const Allocation* Nearest(uintptr_t address) const;
+
+    uintptr_t Begin() const { return reinterpret_cast<uintptr_t>(base_); }
+    size_t Bytes() const { return bytes_; }
+
+private:
+    std::vector<Region> regions_;
+    std::vector<Allocation> allocations_;
+    std::vector<uint8_t*> arguments_;
+    uint8_t* base_ = nullptr;
+    uint8_t* ubs_ = nullptr;
+    size_t bytes_ = 0;
+};
+
+}  // namespace aqemu

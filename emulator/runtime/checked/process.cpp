@@ -1,0 +1,111 @@
+#include "process.h"
+
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstring>
+
+#include "../float_environment.h"
+#include "../status.h"
+#include "machine.h"
+
+namespace aqemu {
+namespace {
+
+// Enough for a kernel that takes its arguments apart byte by byte on the scalar unit.
+constexpr double BASE_SECONDS = 10;
+constexpr double SECONDS_PER_MEGABYTE = 5;
+
+Machine* machine = nullptr;
+
+void OnSignal(int number, siginfo_t*, void* context)
+{
+    const mcontext_t& registers = static_cast<ucontext_t*>(context)->uc_mcontext;
+#ifdef __x86_64__
+    const uintptr_t instruction = registers.gregs[REG_RIP];
+    const uintptr_t frame = registers.gregs[REG_RBP];
+#else
+    const uintptr_t instruction = registers.pc;
+    const uintptr_t frame = registers.regs[29];
+#endif
+    if (number == SIGPROF) {
+        machine->Interrupt(fault::TIMEOUT, "the kernel is still running when its time is up", instruction, frame);
+    }
+    if (number == SIGSEGV || number == SIGBUS) {
+        const char* text = "the kernel touches an address that is neither GM nor UB, or overflows its stack";
+        machine->Interrupt(fault::OUT_OF_BOUNDS, text, instruction, frame);
+    }
+    machine->Interrupt(fault::CRASH, number == SIGFPE ? "an integer division by zero" : "the kernel traps", instruction,
+                       frame);
+}
+
+void CatchSignals(double seconds)
+{
+    static char stackMemory[1 << 17];
+    const stack_t stack = {stackMemory, 0, sizeof(stackMemory)};
+    sigaltstack(&stack, nullptr);
+    struct sigaction action = {};
+    action.sa_sigaction = OnSignal;
+    action.sa_flags = SA_SIGINFO | SA_ONSTACK;
+    sigemptyset(&action.sa_mask);
+    sigprocmask(SIG_SETMASK, &action.sa_mask, nullptr);
+    for (const int number : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGPROF}) {
+        sigaction(number, &action, nullptr);
+    }
+    signal(SIGINT, SIG_DFL);
+    const auto microseconds = static_cast<int64_t>(std::min(seconds, 1e9) * 1e6) + 1;
+    const itimerval timer = {{0, 0}, {microseconds / 1000000, microseconds % 1000000}};
+    setitimer(ITIMER_PROF, &timer, nullptr);
+}
+
+[[noreturn]] void RunChild(const Settings& settings, const Launch& launch, const Arena& arena, Report& report) noexcept
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    double seconds = BASE_SECONDS;
+    for (const Region& region : launch.arguments) {
+        seconds += region.bytes / 1e6 * SECONDS_PER_MEGABYTE;
+    }
+    const DeviceFloatEnvironment environment;
+    machine = new Machine(settings, launch, arena, report);
+    CatchSignals(settings.timeout > 0 ? settings.timeout : seconds);
+    machine->Run();
+}
+
+}  // namespace
+
+Report RunInChild(const Settings& settings, const Launch& launch)
+{
+    const Arena arena(launch.arguments, std::min(settings.cores, launch.blocks));
+    void* page = mmap(nullptr, sizeof(Report), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    const pid_t child = page == MAP_FAILED ? -1 : fork();
+    if (child == 0) {
+        RunChild(settings, launch, arena, *static_cast<Report*>(page));
+    }
+    if (child < 0) {
+        const std::string reason = strerror(errno);
+        munmap(page, sizeof(Report));
+        throw Failure(RUNTIME_ERROR, "the emulator cannot start a process for the launch: " + reason);
+    }
+    int status = 0;
+    while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+    }
+    Report report = *static_cast<Report*>(page);
+    munmap(page, sizeof(Report));
+    report.blocks = launch.blocks;
+    if (!report.finished) {
+        report.core = -1;
+        std::snprintf(report.kind, sizeof(report.kind), "%s", fault::CRASH);
+        std::snprintf(report.text, sizeof(report.text), "the launch's process ended early: %s",
+                      WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it called exit");
+    } else if (report.kind[0] == '\0') {
+        arena.CopyBack();
+    }
+    return report;
+}
+
+}  // namespace aqemu

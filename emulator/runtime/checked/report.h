@@ -1,0 +1,32 @@
+// What a checked launch hands back. python/ascquant/emulator/runtime.py mirrors these layouts.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+namespace aqemu {
+
+// Return addresses, innermost first, and 0 after the last.
+using Backtrace = std::array<uint64_t, 16>;
+
+struct Report {
+    char kind[32];  // empty if the launch broke no rule
+    char text[1024];
+    Backtrace where;
+    Backtrace earlier;  // the other party to a hazard
+    int32_t core;
+    uint32_t blocks;
+    uint64_t gmBytes;
+    uint32_t finished;
+};
+
+struct Settings {
+    const char* kernelLibrary;
+    uint32_t architecture;
+    uint32_t cores;
+    uint32_t ubBytes;
+    uint32_t autoSync;
+    double timeout;  // seconds of processor time; 0 scales it with the arguments
+};
+
+}  // namespace aqemu

@@ -1,0 +1,189 @@
+// Accesses to UB: bounds, buffers, values that were never written, and hazards.
+#include <cstring>
+
+#include "checked_core.h"
+
+namespace aqemu {
+namespace {
+
+// The buffer that holds an offset and reaches furthest.
+template <typename Buffers>
+auto Holder(Buffers& buffers, uint64_t offset)
+{
+    auto best = buffers.end();
+    for (auto each = buffers.upper_bound(offset); each != buffers.begin();) {
+        --each;
+        if (each->second.end > offset && (best == buffers.end() || each->second.end > best->second.end)) {
+            best = each;
+        }
+        if (each->second.exclusive) {
+            break;
+        }
+    }
+    return best;
+}
+
+}  // namespace
+
+void CheckedCore::AddBuffer(uint32_t offset, uint64_t bytes, bool exclusive)
+{
+    if (offset + bytes > state.ubBytes) {
+        Fail(fault::RESOURCE, "a buffer of %lu bytes at %u needs %lu bytes of UB, and this SoC has %u", bytes, offset,
+             offset + bytes, state.ubBytes);
+    }
+    Buffer& buffer = buffers_[offset];
+    buffer = {std::max(buffer.end, offset + bytes), exclusive};
+    if (exclusive) {
+        std::memset(ub_.defined + offset, 0, bytes);
+    }
+}
+
+void CheckedCore::SetBufferFree(const void* address, bool free)
+{
+    const uint64_t offset = static_cast<const uint8_t*>(address) - ub_.data;
+    Buffer& buffer = buffers_.at(offset);
+    buffer.freedAt = free ? machine_.Here("FreeTensor") : nullptr;
+    if (!free) {
+        std::memset(ub_.defined + offset, 0, buffer.end - offset);
+    }
+}
+
+void CheckedCore::RemoveExclusiveBuffers()
+{
+    for (auto each = buffers_.begin(); each != buffers_.end();) {
+        each = each->second.exclusive ? buffers_.erase(each) : std::next(each);
+    }
+}
+
+uint64_t CheckedCore::UbOffset(const void* address, size_t bytes)
+{
+    const char* name = current_.site->name;
+    if (machine_.arena.Nearest(reinterpret_cast<uintptr_t>(address)) != nullptr) {
+        Fail(fault::OUT_OF_BOUNDS, "%s needs an address in UB, and was given one in GM", name);
+    }
+    const int64_t offset = static_cast<const uint8_t*>(address) - ub_.data;
+    if (offset < 0 || offset + bytes > UB_SPAN) {
+        Fail(fault::OUT_OF_BOUNDS, "%s touches %zu bytes that are not in UB", name, bytes);
+    }
+    return offset;
+}
+
+// How many bytes there are from a bare pointer to the end of its buffer.
+uint64_t CheckedCore::RoomInBuffer(const void* address)
+{
+    const uint64_t offset = UbOffset(address, 1);
+    const auto buffer = Holder(buffers_, offset);
+    const char* name = current_.site->name;
+    if (buffer == buffers_.end()) {
+        Fail(fault::OUT_OF_BOUNDS, "%s touches UB at %lu, which is in no buffer", name, offset);
+    }
+    const auto points = [&](uint64_t pointer) { return buffer->first <= pointer && pointer < buffer->second.end; };
+    if (buffer->second.exclusive && !vectorBuffers_.empty() &&
+        std::none_of(vectorBuffers_.begin(), vectorBuffers_.end(), points)) {
+        Fail(fault::OUT_OF_BOUNDS, "%s touches UB at %lu, in a buffer that the vector function was not given", name,
+             offset);
+    }
+    return buffer->second.end - offset;
+}
+
+void CheckedCore::TouchUb(uint64_t offset, size_t bytes, Effect effect)
+{
+    if (bytes == 0) {
+        return;
+    }
+    if (const auto buffer = Holder(buffers_, offset); buffer != buffers_.end() && buffer->second.freedAt != nullptr) {
+        Stop(fault::QUEUE, Format("%s uses a queue's buffer that is not allocated", current_.site->name),
+             buffer->second.freedAt);
+    }
+    current_.effect = effect;
+    ubHistory_.ForEach(offset, offset + bytes, [&](const Access& earlier, uint64_t at) {
+        if (Conflict(earlier.effect, effect) && !IsOrdered(earlier, current_)) {
+            ReportHazard(earlier, current_, Format("UB at %lu", at));
+        }
+    });
+    ubHistory_.Record(offset, offset + bytes, current_);
+}
+
+void CheckedCore::Read(const void* src, void* data, void* undefined, size_t bytes)
+{
+    const uint64_t offset = UbOffset(src, bytes);
+    TouchUb(offset, bytes, Effect::READ);
+    std::memcpy(data, src, bytes);
+    std::transform(ub_.defined + offset, ub_.defined + offset + bytes, static_cast<uint8_t*>(undefined),
+                   std::bit_not<>());
+}
+
+void CheckedCore::Write(void* dst, const void* data, const void* undefined, const void* selected, size_t bytes)
+{
+    const auto* chosen = static_cast<const uint8_t*>(selected);
+    for (size_t begin = 0; begin < bytes;) {
+        size_t end = bytes;
+        if (chosen != nullptr) {
+            begin = std::find(chosen + begin, chosen + bytes, 0xFF) - chosen;
+            end = std::find(chosen + begin, chosen + bytes, 0) - chosen;
+        }
+        if (begin < end) {
+            const uint64_t offset = UbOffset(static_cast<uint8_t*>(dst) + begin, end - begin);
+            TouchUb(offset, end - begin, Effect::WRITE);
+            std::memcpy(ub_.data + offset, static_cast<const uint8_t*>(data) + begin, end - begin);
+            const auto* holes = static_cast<const uint8_t*>(undefined);
+            std::transform(holes + begin, holes + end, ub_.defined + offset,
+                           [](uint8_t hole) { return hole ? 0 : 0xFF; });
+        }
+        begin = end;
+    }
+}
+
+Lineage CheckedCore::LoadRegister(const void* reg, const void* src, void* data, void* undefined, size_t bytes)
+{
+    current_.vectorAccess = VEC_LOAD;
+    current_.reg = reg;
+    UbOffset(src, bytes);
+    const size_t inside = std::min<size_t>(bytes, RoomInBuffer(src));
+    Read(src, data, undefined, inside);
+    std::memset(static_cast<uint8_t*>(data) + inside, 0, bytes - inside);
+    std::memset(static_cast<uint8_t*>(undefined) + inside, 0xFF, bytes - inside);
+    return {current_.time, current_.time, 1};
+}
+
+void CheckedCore::StoreRegister(const void* reg, const Lineage& lineage, void* dst, const void* data,
+                                const void* undefined, const void* selected, size_t bytes)
+{
+    current_.vectorAccess = VEC_STORE;
+    current_.reg = reg;
+    storing_ = lineage;
+    while (selected != nullptr && bytes > 0 && static_cast<const uint8_t*>(selected)[bytes - 1] == 0) {
+        --bytes;
+    }
+    if (bytes == 0) {
+        return;
+    }
+    if (const uint64_t room = RoomInBuffer(dst); bytes > room) {
+        Fail(fault::OUT_OF_BOUNDS, "%s writes %lu bytes past the end of its buffer in UB", current_.site->name,
+             bytes - room);
+    }
+    Write(dst, data, undefined, selected, bytes);
+}
+
+void CheckedCore::ScalarUbAccess(const void* address, size_t bytes, Effect effect)
+{
+    const bool reads = effect == Effect::READ;
+    Issue(vectorDepth_ > 0 ? Pipe::V : Pipe::S, "the scalar unit");
+    if (vectorDepth_ > 0) {
+        current_.vectorAccess = reads ? SCALAR_LOAD : SCALAR_STORE;
+    }
+    if (bytes > RoomInBuffer(address)) {
+        Fail(fault::OUT_OF_BOUNDS, "the scalar unit touches %zu bytes that end past their buffer in UB", bytes);
+    }
+    const uint64_t offset = UbOffset(address, bytes);
+    TouchUb(offset, bytes, effect);
+    if (!reads) {
+        std::memset(ub_.defined + offset, 0xFF, bytes);
+    } else if (std::memchr(ub_.defined + offset, 0, bytes) != nullptr) {
+        // A scalar cannot be followed any further.
+        Fail(fault::UNINITIALISED, "the scalar unit reads UB at %lu, which comes from memory that was never written",
+             offset);
+    }
+}
+
+}  // namespace aqemu

@@ -1,0 +1,65 @@
+"""Our operators on the checked emulator."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from .. import target
+from ..aclnn import Library
+from ..registry import Operator, library_folder
+from .compiler import compile_library
+from .sanitizer import checking
+from .socs import SOCS, Soc, find_soc
+
+
+@dataclass(frozen=True)
+class Launch:
+    op: str  # the op type, or a kernel's entry
+    blocks: int
+    gm_bytes: int  # read and written
+
+
+@dataclass
+class Run:
+    soc: str
+    cores: int
+    launches: list[Launch] = field(default_factory=list)
+
+
+@cache
+def _operator_library(name: str, soc: str) -> Path:
+    source = f'#include "{library_folder() / "kernels" / soc / name}_rows.cpp"\n'
+    return compile_library(source, SOCS[soc], [f"-I{library_folder() / 'op_kernel'}"])
+
+
+class CheckedLibrary(Library):
+    """The CPU's aclnn interface, with each launch sent to a checked build of its kernel."""
+
+    def __init__(self, soc: Soc, run: Run) -> None:
+        super().__init__(target.cpu().library.handle)
+        self._soc, self._run = soc, run
+
+    def launch(self, op: Operator, buffers: Sequence[Any], *arguments: Any, **options: Any) -> None:
+        # Our kernels do not lean on the compiler's auto-sync.
+        with checking(_operator_library(op.name, self._soc.name), self._soc, auto_sync=False) as report:
+            super().launch(op, buffers, *arguments, **options)
+        if report.finished:
+            self._run.launches.append(Launch(op.type, report.blocks, report.gm_bytes))
+
+
+@contextmanager
+def emulate(soc: str = "ascend950", cores: int | None = None) -> Iterator[Run]:
+    """Within this block, operators on host arrays run on the checked emulator, as this SoC.
+
+    The first use of each operator compiles it. `cores` replaces the SoC's number of vector cores.
+    """
+    chosen = find_soc(soc, cores)
+    run = Run(chosen.name, chosen.cores)
+    token = target.emulated.set(target.Target(CheckedLibrary(chosen, run), chosen.name))
+    try:
+        yield run
+    finally:
+        target.emulated.reset(token)

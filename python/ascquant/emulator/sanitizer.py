@@ -1,0 +1,103 @@
+"""Checked launches: the runtime's C interface for them, and their reports."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from ctypes import Structure, byref, c_char, c_char_p, c_double, c_int32, c_uint32, c_uint64, c_void_p
+from pathlib import Path
+from typing import NamedTuple
+
+from .. import target
+from ..aclnn import bind
+from ..errors import LaunchError
+from .compiler import header_folder, run_tool
+from .socs import Soc
+
+
+# These two mirror emulator/runtime/checked/report.h.
+class Report(Structure):
+    _fields_ = (
+        ("kind", c_char * 32),
+        ("text", c_char * 1024),
+        ("where", c_uint64 * 16),
+        ("earlier", c_uint64 * 16),
+        ("core", c_int32),
+        ("blocks", c_uint32),
+        ("gm_bytes", c_uint64),
+        ("finished", c_uint32),
+    )
+
+
+class Settings(Structure):
+    _fields_ = (
+        ("library", c_char_p),
+        ("architecture", c_uint32),
+        ("cores", c_uint32),
+        ("ub_bytes", c_uint32),
+        ("auto_sync", c_uint32),
+        ("timeout", c_double),
+    )
+
+
+class SanitizerError(RuntimeError):
+    """A kernel broke one of the device's rules. Its arguments are unchanged.
+
+    `kind` names the rule and `core` is the block index. `file` and `line` are where the kernel broke it. The last three
+    are None for a fault that has no place, such as output that was never written.
+    """
+
+    def __init__(
+        self, message: str, kind: str = "", core: int | None = None, file: str | None = None, line: int | None = None
+    ) -> None:
+        super().__init__(message)
+        self.kind, self.core, self.file, self.line = kind, core, file, line
+
+
+class Place(NamedTuple):
+    file: str
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}"
+
+
+def source_places(library: Path, addresses: Sequence[int]) -> list[Place]:
+    """The kernel's own lines at these instructions, inlined callers included."""
+    if not addresses:
+        return []
+    places = []
+    for text in run_tool(["addr2line", "--inlines", "--exe", library, *map(hex, addresses)]).splitlines():
+        file, _, line = text.split(" (discriminator")[0].rpartition(":")
+        ours = Path(file).is_relative_to(header_folder()) or "/include/c++/" in file or file.endswith("_rows.cpp")
+        if line.isdigit() and not ours and Path(file).exists():
+            places.append(Place(file, int(line)))
+    return places
+
+
+def _error(report: Report, library: Path) -> SanitizerError:
+    # A return address is just after its call.
+    where, earlier = (
+        source_places(library, [at - 1 for at in frames if at]) for frames in (report.where, report.earlier)
+    )
+    kind, core = report.kind.decode(), report.core if report.core >= 0 else None
+    lines = [f"{kind}{'' if core is None else f' on core {core}'}: {report.text.decode(errors='replace')}"]
+    for first, places in (("at", where), ("the earlier one is at", earlier)):
+        lines += [f"  {first} {place}" for place in places[:1]] + [f"    called from {place}" for place in places[1:]]
+    return SanitizerError("\n".join(lines), kind, core, *(where[0] if where else (None, None)))
+
+
+@contextmanager
+def checking(library: Path, soc: Soc, auto_sync: bool, timeout: float = 0) -> Iterator[Report]:
+    """Sends this thread's next launch to a checked kernel library."""
+    runtime = target.cpu().library
+    select = bind(runtime.handle, "aqEmulatorSelect", c_int32, [c_void_p, c_void_p])
+    report = Report()
+    settings = Settings(bytes(library), soc.architecture, soc.cores, soc.ub_bytes, auto_sync, timeout)
+    try:
+        runtime.check(select(byref(settings), byref(report)), select)
+        yield report
+    except LaunchError:
+        if report.kind:
+            raise _error(report, library) from None
+        raise
+    finally:
+        select(None, None)

@@ -1,0 +1,38 @@
+from dataclasses import dataclass, replace
+from numbers import Integral
+
+from ..call import choose
+
+
+@dataclass(frozen=True)
+class Soc:
+    name: str
+    architecture: int  # __NPU_ARCH__
+    cores: int  # vector cores
+    ub_bytes: int
+
+
+# From CANN's platform files for the 950PR 9589, 910B1, 910_9391 and 310P3.
+SOCS = {
+    soc.name: soc
+    for soc in (
+        Soc("ascend950", 3510, 64, 248 << 10),
+        Soc("ascend910b", 2201, 48, 192 << 10),
+        Soc("ascend910_93", 2201, 48, 192 << 10),
+        Soc("ascend310p", 2002, 8, 256 << 10),
+    )
+}
+MAX_CORES = 1024
+
+
+def whole_number(argument: str, value: object, most: int, least: int = 1) -> int:
+    if not isinstance(value, Integral) or isinstance(value, bool):
+        raise TypeError(f"{argument} is {value!r}; it must be an integer")
+    if not least <= int(value) <= most:
+        raise ValueError(f"{argument} is {value}; it must be {least} to {most}")
+    return int(value)
+
+
+def find_soc(name: object, cores: object = None) -> Soc:
+    soc = SOCS[choose("soc", name, list(SOCS))]
+    return soc if cores is None else replace(soc, cores=whole_number("cores", cores, MAX_CORES))
