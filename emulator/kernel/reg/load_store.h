@@ -1,7 +1,7 @@
 // Moves between UB and registers.
 #pragma once
 
-#include "register.h"
+#include "pair.h"
 
 namespace aqemu {
 
@@ -12,7 +12,7 @@ AQ_INLINE void PackLowHalves(Register& dst, const Register& src)
     const auto pack = [](Plane& packed, const Plane& wide) AQ_LAMBDA {
         AQ_UNROLL
         for (int i = 0; i < PARTS / 2; ++i) {
-            packed.part[half * PARTS / 2 + i] = EvenLanes<Narrow>(wide.part[2 * i], wide.part[2 * i + 1]);
+            packed.part[half * PARTS / 2 + i] = AlternateLanes<Narrow, 0>(wide.part[2 * i], wide.part[2 * i + 1]);
         }
     };
     Rearrange(dst, pack, src);

@@ -32,6 +32,12 @@ struct Register : Plane {
 #endif
 };
 
+// Twice as many elements: reg[0] has the low half of each, and reg[1] the high half. Its mask has a lane for each half
+// of reg[0]. See pair.h.
+struct RegisterPair {
+    Register reg[2];
+};
+
 // All ones in each lane of type T whose lowest byte is all ones.
 template <typename T>
 AQ_INLINE Bytes SpreadLowestByte(Bytes bytes)
@@ -204,9 +210,14 @@ using ElementOf = typename Element<Stated, Tensor>::Type;
 namespace AscendC {
 namespace Reg {
 
-template <typename T>
-struct RegTensor : aqemu::Register, aqemu::VectorFunction {
+template <typename T, const RegTrait& regTrait = RegTraitNumOne>
+struct RegTensor : std::conditional_t<regTrait.REG_NUM == 2, aqemu::RegisterPair, aqemu::Register>,
+                   aqemu::VectorFunction {
+    static_assert(regTrait.REG_NUM == 1 || (regTrait.REG_NUM == 2 && sizeof(T) == 8),
+                  "RegTraitNumTwo takes 64-bit elements");
     using ActualT = T;
+    static constexpr RegTrait trait = regTrait;
+    static constexpr int REG_NUM = regTrait.REG_NUM;
 };
 
 using MaskReg = aqemu::Mask;
