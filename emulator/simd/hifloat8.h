@@ -2,7 +2,7 @@
 // rounding ties away needs only a float's top 13 bits, so a table of 8 KiB does it in half the time.
 #pragma once
 
-#include "float8.h"
+#include "minifloat.h"
 
 namespace aqemu::hif8 {
 

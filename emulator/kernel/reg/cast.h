@@ -1,7 +1,6 @@
 #pragma once
 
 #include "../../simd/float16.h"
-#include "../../simd/float8.h"
 #include "../../simd/hifloat8.h"
 #include "../system.h"
 #include "register.h"
@@ -28,7 +27,7 @@ AQ_INLINE void EncodeFloat8(U32 (&lanes)[PARTS], Saturation mode)
         static_assert(rounding == RoundMode::CAST_RINT, "Cast to FP8 takes CAST_RINT");
         AQ_UNROLL
         for (U32& part : lanes) {
-            part = EncodeFp8<std::conditional_t<std::is_same_v<Y, fp8_e5m2_t>, E5M2, E4M3>>((F32)part, mode);
+            part = EncodeFloat<std::conditional_t<std::is_same_v<Y, fp8_e5m2_t>, E5M2, E4M3>>((F32)part, mode);
         }
     }
 }
