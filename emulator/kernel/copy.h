@@ -1,6 +1,7 @@
-// Copies between GM and UB.
+// Copies between GM and UB, and within UB.
 #pragma once
 
+#include "copy_params.h"
 #include "prefetch.h"
 #include "system.h"
 #include "tensor.h"
@@ -45,53 +46,250 @@ AQ_INLINE void CopyToGm(uint8_t* gm, const uint8_t* ub, size_t bytes)
     }
 }
 
-}  // namespace aqemu
+// The ascend950 copies any type.
+template <typename T>
+constexpr bool IS_COPYABLE =
+    ARCH == 3510 || (ARCH == 2201 && std::is_same_v<T, bfloat16_t>) ||
+    IS_ONE_OF<T, int8_t, uint8_t, int16_t, uint16_t, half, int32_t, uint32_t, float, int64_t, uint64_t, double>;
 
-namespace AscendC {
+// The pieces of one copy. All is in bytes, and a pitch runs from one piece's start to the next one's.
+struct Pieces {
+    const char* name;
+    uint32_t count;
+    uint64_t bytes;
+    uint64_t srcPitch;
+    uint64_t dstPitch;
 
-struct DataCopyExtParams {
-    DataCopyExtParams() = default;
-    DataCopyExtParams(uint16_t count, uint32_t len, int64_t srcGap, int64_t dstGap, uint32_t reserved)
-        : blockCount(count), blockLen(len), srcStride(srcGap), dstStride(dstGap), rsv(reserved)
-    {
-    }
-
-    uint16_t blockCount = 1;
-    uint32_t blockLen = 0;
-    int64_t srcStride = 0;
-    int64_t dstStride = 0;
-    uint32_t rsv = 0;
+    AQ_INLINE uint64_t Span(uint64_t pitch) const { return (count - 1) * pitch + bytes; }
 };
 
-template <typename T>
-struct DataCopyPadExtParams {};
+// What surrounds the pieces in UB, where they fill whole blocks.
+struct Padding {
+    uint32_t left = 0;
+    uint32_t right = 0;
+    bool lastOnly = false;
+    bool defined = false;
+    uint64_t pattern = 0;
+};
 
-// Gaps are in bytes on the GM side and in 32-byte blocks on the UB side.
-template <typename T>
-AQ_INLINE void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const DataCopyExtParams& params,
-                           const DataCopyPadExtParams<T>&)
+// False if there is nothing to copy.
+AQ_INLINE bool IssueCopy(Pipe pipe, const Pieces& pieces)
 {
-    using namespace aqemu;
-    Issue(Pipe::MTE2, "DataCopyPad");
-    const uint64_t pitch = RoundUpToBlock(params.blockLen) + params.dstStride * BLOCK_BYTES;
-    auto* gm = reinterpret_cast<const uint8_t*>(src.GetPhyAddr());
-    for (uint32_t block = 0; block < params.blockCount; ++block) {
-        uint8_t* ub = Reach("DataCopyPad", dst, block * pitch + params.blockLen) + block * pitch;
-        CopyToUb(ub, gm + block * (params.blockLen + params.srcStride), params.blockLen);
+    constexpr uint32_t MAX_PIECES = 4095;
+    const bool empty = pieces.count == 0 || pieces.bytes == 0;
+    Issue(pipe, pieces.name);
+    AQ_CHECK(pieces.count <= MAX_PIECES, ARGUMENT, "%s has a blockCount of %u, and the most is %u", pieces.name,
+             pieces.count, MAX_PIECES);
+    AQ_CHECK(ARCH != 2002 || !empty, ARGUMENT, "%s copies nothing, which the ascend310p does not define", pieces.name);
+    return !empty;
+}
+
+inline void Pad(uint8_t* ub, size_t bytes, const Padding& padding)
+{
+    uint64_t data[2 * BLOCK_BYTES / sizeof(uint64_t)];
+    std::fill_n(data, sizeof(data) / sizeof(uint64_t), padding.pattern);
+    if constexpr (CHECKED) {
+        uint8_t undefined[sizeof(data)];
+        std::memset(undefined, padding.defined ? 0 : 0xFF, sizeof(undefined));
+        Sanitizer().Write(ub, data, undefined, nullptr, bytes);
+    } else if (padding.defined) {
+        std::memcpy(ub, data, bytes);
+    }
+}
+
+AQ_INLINE void CopyPiecesIn(const LocalView& dst, const void* src, const Pieces& pieces, const Padding& padding = {})
+{
+    if (!IssueCopy(Pipe::MTE2, pieces)) {
+        return;
+    }
+    uint8_t* ub = Reach(pieces.name, dst, padding.left + pieces.Span(pieces.dstPitch) + padding.right);
+    for (uint32_t piece = 0; piece < pieces.count; ++piece) {
+        const uint64_t begin = piece * pieces.dstPitch;
+        const uint64_t end = begin + padding.left + pieces.bytes;
+        CopyToUb(ub + begin + padding.left, static_cast<const uint8_t*>(src) + piece * pieces.srcPitch, pieces.bytes);
+        if ((CHECKED || padding.defined) && (!padding.lastOnly || piece + 1 == pieces.count)) {
+            Pad(ub + begin, padding.left, padding);
+            Pad(ub + end, RoundUpToBlock(end + padding.right) - end, padding);
+        }
+    }
+}
+
+AQ_INLINE void CopyPiecesOut(void* dst, const LocalView& src, const Pieces& pieces)
+{
+    if (!IssueCopy(Pipe::MTE3, pieces)) {
+        return;
+    }
+    const uint8_t* ub = Reach(pieces.name, src, pieces.Span(pieces.srcPitch));
+    for (uint32_t piece = 0; piece < pieces.count; ++piece) {
+        CopyToGm(static_cast<uint8_t*>(dst) + piece * pieces.dstPitch, ub + piece * pieces.srcPitch, pieces.bytes);
     }
 }
 
 template <typename T>
+AQ_INLINE void CopyPieces(const AscendC::LocalTensor<T>& dst, const AscendC::GlobalTensor<T>& src, const Pieces& pieces)
+{
+    CheckAlignment(pieces.name, src.GetPhyAddr(), sizeof(T));
+    CopyPiecesIn(dst, src.GetPhyAddr(), pieces);
+}
+
+template <typename T>
+AQ_INLINE void CopyPieces(const AscendC::GlobalTensor<T>& dst, const AscendC::LocalTensor<T>& src, const Pieces& pieces)
+{
+    CheckAlignment(pieces.name, dst.GetPhyAddr(), sizeof(T));
+    CopyPiecesOut(dst.GetPhyAddr(0), src, pieces);
+}
+
+AQ_INLINE void CopyPieces(const LocalView& dst, const LocalView& src, const Pieces& pieces)
+{
+    if (!IssueCopy(Pipe::V, pieces)) {
+        return;
+    }
+    uint8_t* to = Reach(pieces.name, dst, pieces.Span(pieces.dstPitch));
+    const uint8_t* from = Reach(pieces.name, src, pieces.Span(pieces.srcPitch));
+    for (uint32_t piece = 0; piece < pieces.count; ++piece, to += pieces.dstPitch, from += pieces.srcPitch) {
+        if constexpr (CHECKED) {
+            Sanitizer().Copy(to, from, pieces.bytes);
+        } else {
+            std::memmove(to, from, pieces.bytes);
+        }
+    }
+}
+
+template <typename T>
+AQ_INLINE Pieces WholeBlocks(uint16_t count, uint64_t blocks, uint16_t srcGap = 0, uint16_t dstGap = 0)
+{
+    static_assert(IS_COPYABLE<T>, "this SoC has no DataCopy for this type");
+    return {"DataCopy", count, blocks * BLOCK_BYTES, (blocks + srcGap) * BLOCK_BYTES, (blocks + dstGap) * BLOCK_BYTES};
+}
+
+// Gaps are in bytes on the GM side and in 32-byte blocks on the UB side.
+template <typename T, AscendC::PaddingMode mode, Pipe pipe>
+AQ_INLINE Pieces UnalignedPieces(const AscendC::DataCopyExtParams& params, uint32_t paddingBytes = 0)
+{
+    constexpr bool COMPACT = mode == AscendC::PaddingMode::Compact;
+    constexpr bool INWARDS = pipe == Pipe::MTE2;
+    static_assert(IF_USED<ARCH != 2002, T>, "the ascend310p has no DataCopyPad");
+    static_assert(ARCH == 2002 || IS_COPYABLE<T>, "this SoC has no DataCopyPad for this type");
+    static_assert(ARCH == 3510 || !COMPACT, "only the ascend950 has DataCopyPad's Compact mode");
+    const uint32_t bytes = params.blockLen;
+    const int64_t gmGap = INWARDS ? params.srcStride : params.dstStride;
+    const int64_t ubGap = COMPACT ? 0 : INWARDS ? params.dstStride : params.srcStride;
+    AQ_CHECK(bytes < 1U << 21 && bytes % sizeof(T) == 0, ARGUMENT,
+             "DataCopyPad has a blockLen of %u bytes; it must be a multiple of %zu below 2^21", bytes, sizeof(T));
+    const int64_t leastGmGap = INWARDS ? -int64_t{bytes} : 0;
+    AQ_CHECK(leastGmGap <= gmGap && gmGap < 1LL << 40, ARGUMENT,
+             "DataCopyPad has a stride of %ld bytes in GM; it must be from %ld to 2^40 - 1", gmGap, leastGmGap);
+    AQ_CHECK(ARCH != 3510 || (0 <= ubGap && ubGap <= UINT16_MAX), ARGUMENT,
+             "DataCopyPad has a stride of %ld blocks in UB; it must be from 0 to 65535", ubGap);
+    const uint64_t gmPitch = bytes + gmGap;
+    const uint64_t ubPitch = COMPACT ? bytes : RoundUpToBlock(bytes + paddingBytes) + ubGap * BLOCK_BYTES;
+    return {"DataCopyPad", params.blockCount, bytes, INWARDS ? gmPitch : ubPitch, INWARDS ? ubPitch : gmPitch};
+}
+
+template <typename T>
+AQ_INLINE uint64_t PadBits(T value)
+{
+    uint64_t bits = 0;
+    std::memcpy(&bits, &value, sizeof(T));
+    return bits;
+}
+
+template <typename T, AscendC::PaddingMode mode>
+AQ_INLINE Padding PaddingOf(const AscendC::DataCopyPadParams& params)
+{
+    Padding padding;
+    padding.lastOnly = mode == AscendC::PaddingMode::Compact;
+    if (!padding.lastOnly) {
+        padding.left = params.leftPadding * sizeof(T);
+        padding.right = params.rightPadding * sizeof(T);
+    }
+    AQ_CHECK(padding.left <= BLOCK_BYTES && padding.right <= BLOCK_BYTES, ARGUMENT,
+             "DataCopyPad pads with %u bytes on the left and %u on the right, and the most is 32", padding.left,
+             padding.right);
+    // With no padding on either side, only the ascend950 fills the last block with the value, and only for isPad.
+    const bool padded = padding.left + padding.right > 0;
+    if (params.isPad) {
+        thisCore->padValue = params.paddingValue;
+    }
+    padding.defined = params.isPad ? padded || ARCH == 3510 : padded && thisCore->padValueSet;
+    if (params.isPad || padding.defined) {
+        AQ_CHECK(sizeof(T) < 8 || thisCore->padValue == 0, ARGUMENT, "DataCopyPad can pad 64-bit types only with 0");
+        constexpr uint64_t ELEMENT = ~0ULL >> (64 - 8 * sizeof(T));
+        padding.pattern = (thisCore->padValue & ELEMENT) * (~0ULL / ELEMENT);
+    }
+    return padding;
+}
+
+template <typename T, AscendC::PaddingMode mode>
+AQ_INLINE void CopyInPadded(const LocalView& dst, const T* src, const AscendC::DataCopyExtParams& params,
+                            const AscendC::DataCopyPadParams& padParams)
+{
+    const Padding padding = PaddingOf<T, mode>(padParams);
+    CopyPiecesIn(dst, src, UnalignedPieces<T, mode, Pipe::MTE2>(params, padding.left + padding.right), padding);
+}
+
+AQ_INLINE AscendC::DataCopyExtParams Widen(const AscendC::DataCopyParams& params)
+{
+    return {params.blockCount, params.blockLen, params.srcGap, params.dstGap, 0};
+}
+
+}  // namespace aqemu
+
+namespace AscendC {
+
+// A count is rounded down to whole blocks, without a word, as on the device.
+#define AQ_DATA_COPY(Dst, Src)                                                                                      \
+    template <typename T>                                                                                           \
+    AQ_INLINE void DataCopy(const Dst<T>& dst, const Src<T>& src, const DataCopyParams& params)                     \
+    {                                                                                                               \
+        aqemu::CopyPieces(dst, src,                                                                                 \
+                          aqemu::WholeBlocks<T>(params.blockCount, params.blockLen, params.srcGap, params.dstGap)); \
+    }                                                                                                               \
+    template <typename T>                                                                                           \
+    AQ_INLINE void DataCopy(const Dst<T>& dst, const Src<T>& src, const uint32_t count)                             \
+    {                                                                                                               \
+        aqemu::CopyPieces(dst, src, aqemu::WholeBlocks<T>(1, aqemu::BytesIn<T>(count) / aqemu::BLOCK_BYTES));       \
+    }
+AQ_DATA_COPY(LocalTensor, GlobalTensor)
+AQ_DATA_COPY(GlobalTensor, LocalTensor)
+AQ_DATA_COPY(LocalTensor, LocalTensor)
+#undef AQ_DATA_COPY
+
+template <typename T, PaddingMode mode = PaddingMode::Normal>
+AQ_INLINE void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const DataCopyExtParams& params,
+                           const DataCopyPadExtParams<T>& pad)
+{
+    aqemu::CopyInPadded<T, mode>(dst, src.GetPhyAddr(), params,
+                                 {pad.isPad, pad.leftPadding, pad.rightPadding, aqemu::PadBits(pad.paddingValue)});
+}
+
+template <typename T, PaddingMode mode = PaddingMode::Normal>
+AQ_INLINE void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const DataCopyParams& params,
+                           const DataCopyPadParams& pad)
+{
+    aqemu::CopyInPadded<T, mode>(dst, src.GetPhyAddr(), aqemu::Widen(params), pad);
+}
+
+template <typename T, PaddingMode mode = PaddingMode::Normal>
 AQ_INLINE void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const DataCopyExtParams& params)
 {
-    using namespace aqemu;
-    Issue(Pipe::MTE3, "DataCopyPad");
-    const uint64_t pitch = RoundUpToBlock(params.blockLen) + params.srcStride * BLOCK_BYTES;
-    auto* gm = reinterpret_cast<uint8_t*>(dst.GetPhyAddr(0));
-    for (uint32_t block = 0; block < params.blockCount; ++block) {
-        const uint8_t* ub = Reach("DataCopyPad", src, block * pitch + params.blockLen) + block * pitch;
-        CopyToGm(gm + block * (params.blockLen + params.dstStride), ub, params.blockLen);
-    }
+    aqemu::CopyPiecesOut(dst.GetPhyAddr(0), src, aqemu::UnalignedPieces<T, mode, aqemu::Pipe::MTE3>(params));
+}
+
+template <typename T, PaddingMode mode = PaddingMode::Normal>
+AQ_INLINE void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const DataCopyParams& params)
+{
+    DataCopyPad<T, mode>(dst, src, aqemu::Widen(params));
+}
+
+template <typename T, TPosition pos = TPosition::MAX>
+AQ_INLINE void SetPadValue(T paddingValue)
+{
+    static_assert(aqemu::ARCH != 2002 && aqemu::IS_COPYABLE<T>, "this SoC has no SetPadValue for this type");
+    static_assert(pos == TPosition::VECIN || pos == TPosition::VECOUT || pos == TPosition::MAX,
+                  "SetPadValue's position is VECIN, VECOUT or MAX");
+    aqemu::thisCore->padValue = aqemu::PadBits(paddingValue);
+    aqemu::thisCore->padValueSet = true;
 }
 
 }  // namespace AscendC

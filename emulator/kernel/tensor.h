@@ -6,7 +6,7 @@
 
 namespace AscendC {
 
-enum class TPosition : uint8_t { GM, VECIN = 9, VECOUT, VECCALC, LCM = VECCALC };
+enum class TPosition : uint8_t { GM, VECIN = 9, VECOUT, VECCALC, LCM = VECCALC, MAX = 16 };
 using QuePosition = TPosition;
 enum class Hardware : uint8_t { GM, UB };
 enum class CacheMode { CACHE_MODE_DISABLE, CACHE_MODE_NORMAL };

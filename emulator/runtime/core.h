@@ -72,6 +72,10 @@ struct Core {
     uintptr_t watchedBegin = 0;  // the addresses among which GM and UB lie
     size_t watchedBytes = 0;
     bool declaredVectorOnly = false;
+
+    // The registers that configure copies.
+    bool padValueSet = false;  // by SetPadValue
+    uint64_t padValue = 0;
 };
 
 AQ_EXPORT extern __thread Core* thisCore;
