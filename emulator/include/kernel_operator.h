@@ -1,6 +1,7 @@
 // AscendC's kernel API on a CPU.
 #pragma once
 
+#include "../kernel/algorithms.h"
 #include "../kernel/atomics.h"
 #include "../kernel/copy.h"
 #include "../kernel/cross_core.h"
