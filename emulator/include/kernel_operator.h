@@ -15,3 +15,7 @@
 #include "../kernel/reg/mask.h"
 #include "../kernel/reg/reduce.h"
 #endif
+
+#if AQ_CHECKED
+#include "../kernel/vec/engine.h"
+#endif

@@ -59,6 +59,7 @@ AQ_INLINE void InitSocState()
 {
     constexpr uint64_t INHERITED = 1ULL << aqemu::ctrl::FLOATS_OVERFLOW;
     aqemu::thisCore->ctrl = aqemu::ctrl::AT_RESET | (aqemu::thisCore->ctrl & INHERITED);
+    aqemu::thisCore->vectorMask[0] = aqemu::thisCore->vectorMask[1] = ~0ULL;
 }
 
 template <int8_t startBit, int8_t endBit>

@@ -24,6 +24,7 @@ constexpr int ATOMIC_OPERATION = 9;  // 2 bits
 constexpr int FLOATS_OVERFLOW = 48;
 constexpr int SATURATION_KEEPS_NAN = 50;
 constexpr int INTEGERS_SATURATE = 53;
+constexpr int MASK_COUNTS = 56;
 constexpr int INTEGER_CASTS_WRAP = 59;
 constexpr int GLOBAL_SATURATION = 60;
 constexpr uint64_t AT_RESET = 1ULL << GLOBAL_SATURATION;
@@ -76,6 +77,7 @@ struct Core {
     // The registers that configure copies.
     bool padValueSet = false;  // by SetPadValue
     uint64_t padValue = 0;
+    uint64_t vectorMask[2] = {~0ULL, ~0ULL};  // the tensor-level API's; its low word first
 };
 
 AQ_EXPORT extern __thread Core* thisCore;

@@ -58,7 +58,7 @@ enum VectorAccess : uint8_t { VEC_STORE = 1, VEC_LOAD = 2, SCALAR_STORE = 4, SCA
 enum class Effect : uint8_t { READ, WRITE, ATOMIC };
 
 // One core's sanitizer. A broken rule ends the launch, so no call returns with an error.
-// `undefined` has a byte for each byte of data: FF if that byte comes from memory that nobody wrote, else 00.
+// `undefined` has a bit for each bit of data, which is set if that bit comes from memory that nobody wrote.
 class Monitor {
 public:
     [[noreturn]] __attribute__((format(printf, 3, 4))) virtual void Fail(fault::Kind kind, const char* format, ...) = 0;

@@ -2,9 +2,18 @@
 // them, and the caller's arrays change only if it ends without a fault.
 #pragma once
 
+#include <algorithm>
+
 #include "../device.h"
 
 namespace aqemu {
+
+// The first byte that has an undefined bit, or null. A comparison's result can be defined in part of a byte.
+inline const uint8_t* FindUndefined(const uint8_t* defined, size_t bytes)
+{
+    const uint8_t* hole = std::find_if(defined, defined + bytes, [](uint8_t bits) { return bits != 0xFF; });
+    return hole == defined + bytes ? nullptr : hole;
+}
 
 // One allocation in GM. Arguments that overlap on the host share one.
 struct Allocation {

@@ -56,7 +56,7 @@ void CheckedCore::RequireZeros(const char* name, const void* gm, size_t bytes)
     const Allocation& allocation = Locate(gm, bytes, Effect::WRITE);
     const size_t offset = static_cast<const uint8_t*>(gm) - allocation.data;
     for (size_t at = offset; at < offset + bytes; ++at) {
-        if (allocation.defined[at] == 0 || allocation.data[at] != 0) {
+        if (allocation.defined[at] != 0xFF || allocation.data[at] != 0) {
             Fail(fault::UNINITIALISED, "%s needs its GM workspace cleared, and byte %zu of %s is not", name, at,
                  allocation.name.c_str());
         }

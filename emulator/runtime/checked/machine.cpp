@@ -165,7 +165,7 @@ void Machine::CheckResults()
         const auto begin = reinterpret_cast<uintptr_t>(arena.Arguments()[index]);
         const Allocation& allocation = *arena.Nearest(begin);
         const uint8_t* defined = allocation.defined + (begin - allocation.Begin());
-        const auto* hole = static_cast<const uint8_t*>(std::memchr(defined, 0, region.bytes));
+        const auto* hole = FindUndefined(defined, region.bytes);
         if (hole == nullptr) {
             continue;
         }

@@ -254,6 +254,7 @@ void CheckedCore::Finish()
     if (const uint64_t changed = (state.ctrl ^ state.ctrlAtRest) & ~OPERATION) {
         const int bit = __builtin_ctzll(changed);
         const std::string text = bit < ctrl::ATOMIC_OPERATION ? "the kernel ends with atomic copies still switched on"
+                                 : bit == ctrl::MASK_COUNTS   ? "the kernel ends with the mask still in counter mode"
                                                               : Format("the kernel ends with CTRL[%d] changed", bit);
         machine_.Stop(fault::STATE, text, state.blockIdx, controlChangedAt_->frames);
     }

@@ -63,7 +63,7 @@ void CheckedCore::FinishScalarGmAccess(const Allocation& allocation, uintptr_t b
     uint8_t* defined = allocation.defined + (begin - allocation.Begin());
     if (effect == Effect::WRITE) {
         std::memset(defined, 0xFF, bytes);
-    } else if (std::memchr(defined, 0, bytes) != nullptr) {
+    } else if (FindUndefined(defined, bytes) != nullptr) {
         Fail(fault::UNINITIALISED, "the scalar unit reads %s, which comes from memory that was never written",
              PlaceInGm(allocation, begin).c_str());
     }

@@ -127,8 +127,7 @@ void CheckedCore::Write(void* dst, const void* data, const void* undefined, cons
             TouchUb(offset, end - begin, Effect::WRITE);
             std::memcpy(ub_.data + offset, static_cast<const uint8_t*>(data) + begin, end - begin);
             const auto* holes = static_cast<const uint8_t*>(undefined);
-            std::transform(holes + begin, holes + end, ub_.defined + offset,
-                           [](uint8_t hole) { return hole ? 0 : 0xFF; });
+            std::transform(holes + begin, holes + end, ub_.defined + offset, std::bit_not<>());
         }
         begin = end;
     }
@@ -179,7 +178,7 @@ void CheckedCore::ScalarUbAccess(const void* address, size_t bytes, Effect effec
     TouchUb(offset, bytes, effect);
     if (!reads) {
         std::memset(ub_.defined + offset, 0xFF, bytes);
-    } else if (std::memchr(ub_.defined + offset, 0, bytes) != nullptr) {
+    } else if (FindUndefined(ub_.defined + offset, bytes) != nullptr) {
         // A scalar cannot be followed any further.
         Fail(fault::UNINITIALISED, "the scalar unit reads UB at %lu, which comes from memory that was never written",
              offset);
