@@ -85,7 +85,8 @@ public:
     fe::PlatFormInfos Platform() const override
     {
         const bool alone = forked || omp_get_active_level() >= omp_get_max_active_levels();
-        return {static_cast<uint32_t>(alone ? 1 : std::min(omp_get_max_threads(), omp_get_thread_limit())), UB_BYTES};
+        return {"ascend950", static_cast<uint32_t>(alone ? 1 : std::min(omp_get_max_threads(), omp_get_thread_limit())),
+                UB_BYTES};
     }
 
     const KernelSet* Kernels() const override { return kernels_; }

@@ -16,7 +16,7 @@ public:
     {
     }
 
-    fe::PlatFormInfos Platform() const override { return {settings_.cores, settings_.ubBytes}; }
+    fe::PlatFormInfos Platform() const override { return {settings_.soc, settings_.cores, settings_.ubBytes}; }
     const KernelSet* Kernels() const override { return kernels_; }
 
     void Run(const Launch& launch) override
@@ -58,8 +58,8 @@ thread_local std::optional<CheckedDevice> selected;
 
 extern "C" {
 
-// Sends this thread's launches to the checked mode, which fills in the report. Null settings send them to the CPU
-// again.
+// Sends this thread's launches to the checked mode, which fills in the report. Both must outlive the selection. Null
+// settings send them to the CPU again.
 AQ_EXPORT aclnnStatus aqEmulatorSelect(const aqemu::Settings* settings, aqemu::Report* report)
 {
     return aqemu::Guarded([&] {

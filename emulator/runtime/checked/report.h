@@ -1,4 +1,4 @@
-// What a checked launch hands back. python/ascquant/emulator/runtime.py mirrors these layouts.
+// What a checked launch hands back. python/ascquant/emulator/sanitizer.py mirrors these layouts.
 #pragma once
 
 #include <array>
@@ -22,6 +22,7 @@ struct Report {
 
 struct Settings {
     const char* kernelLibrary;
+    const char* soc;
     uint32_t architecture;
     uint32_t cores;
     uint32_t ubBytes;

@@ -1,6 +1,6 @@
 """The emulator's checked mode: as strict as the device, for our operators and for any AscendC kernel."""
 
-from .compiler import CompileError
+from .binary import CompileError
 from .kernel import Kernel, Workspace, build
 from .run import Launch, Run
 from .sanitizer import SanitizerError

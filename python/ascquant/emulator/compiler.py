@@ -5,20 +5,20 @@ import json
 import os
 import platform
 import shlex
-import subprocess
 import tempfile
 from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 
 from ..registry import library_folder
+from .binary import header_folder, refuse_double_arithmetic, run_tool
 from .socs import Soc
 
 FLAGS = (
     *("-std=c++17", "-O1", "-g1", "-fPIC", "-fvisibility=hidden", "-DAQ_CHECKED=1"),
     # The device never fuses a multiply and an add, and kernels reinterpret registers and UB freely.
     *("-ffp-contract=off", "-fno-strict-aliasing"),
-    *("-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics", "-Werror=return-type"),
+    *("-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics", "-Werror=return-type", "-Werror=double-promotion"),
     # The sanitizer follows frame pointers to a kernel's lines, so no call may be merged or turned into a jump.
     *("-fno-omit-frame-pointer", "-fno-optimize-sibling-calls"),
     # Only for its calls before each load and store: see emulator/kernel/library.h.
@@ -26,33 +26,13 @@ FLAGS = (
 )
 
 
-class CompileError(RuntimeError):
-    """A kernel does not compile for its SoC. The text is the compiler's."""
-
-
 def cache_folder() -> Path:
     default = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "ascquant")
     return Path(os.environ.get("ASCQUANT_CACHE") or default).absolute()
 
 
-def header_folder() -> Path:
-    return library_folder() / "emulator"
-
-
 def _compiler() -> list[str]:
     return shlex.split(os.environ.get("CXX") or "g++")
-
-
-def run_tool(command: Sequence[str | Path], folder: Path | None = None) -> str:
-    try:
-        result = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
-    except OSError as error:
-        raise CompileError(
-            f"the checked emulator needs g++ and binutils, and cannot run {command[0]}: {error}"
-        ) from None
-    if result.returncode != 0:
-        raise CompileError(result.stderr.strip())
-    return result.stdout
 
 
 def _digest(*parts: object) -> str:
@@ -72,7 +52,7 @@ def _toolchain() -> str:
 
 def compile_library(source: str, soc: Soc, options: Sequence[str]) -> Path:
     """The library built from this text. Its name changes with any file that the text includes."""
-    options = [f"-D__NPU_ARCH__={soc.architecture}", f"-I{header_folder() / 'include'}", *options]
+    options = [f"-D__NPU_ARCH__={soc.architecture}", f"-isystem{header_folder() / 'include'}", *options]
     folder = cache_folder() / _digest(_toolchain(), source, options)
     included = folder / "included.json"
 
@@ -85,15 +65,20 @@ def compile_library(source: str, soc: Soc, options: Sequence[str]) -> Path:
     # Other processes may share the cache, so files appear in it only once they are whole.
     with tempfile.TemporaryDirectory(dir=folder) as name:
         work = Path(name)
-        (work / "entry.cpp").write_text(source, encoding="utf-8")
-        run_tool([*_compiler(), *FLAGS, *options, "-MMD", "-c", "entry.cpp"], work)
+        (work / "aq_entry.cpp").write_text(source, encoding="utf-8")
+        run_tool([*_compiler(), *FLAGS, *options, "-MMD", "-c", "aq_entry.cpp"], work)
         runtime = library_folder() / "libascquant_emulator.so"
-        run_tool([*_compiler(), "-shared", "-Wl,--no-undefined", "entry.o", runtime, "-o", "entry.so"], work)
+        run_tool([*_compiler(), "-shared", "-Wl,--no-undefined", "aq_entry.o", runtime, "-o", "aq_entry.so"], work)
+        refuse_double_arithmetic(work / "aq_entry.so")
         rule = (
-            (work / "entry.d").read_text(encoding="utf-8").replace("\\\n", " ").replace("'", r"\'").replace("$$", "$")
+            (work / "aq_entry.d")
+            .read_text(encoding="utf-8")
+            .replace("\\\n", " ")
+            .replace("'", r"\'")
+            .replace("$$", "$")
         )
-        paths = [path for path in shlex.split(rule)[2:] if not Path(path).is_relative_to(header_folder())]
+        paths = shlex.split(rule)[2:]  # after the target and the entry file; the emulator's headers are not listed
         (work / "included.json").write_text(json.dumps(paths))
-        built = (work / "entry.so").replace(library(paths))
+        built = (work / "aq_entry.so").replace(library(paths))
         (work / "included.json").replace(included)
     return built

@@ -1,15 +1,14 @@
 """Checked launches: the runtime's C interface for them, and their reports."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from ctypes import Structure, byref, c_char, c_char_p, c_double, c_int32, c_uint32, c_uint64, c_void_p
 from pathlib import Path
-from typing import NamedTuple
 
 from .. import target
 from ..aclnn import bind
 from ..errors import LaunchError
-from .compiler import header_folder, run_tool
+from .binary import source_places
 from .socs import Soc
 
 
@@ -30,6 +29,7 @@ class Report(Structure):
 class Settings(Structure):
     _fields_ = (
         ("library", c_char_p),
+        ("soc", c_char_p),
         ("architecture", c_uint32),
         ("cores", c_uint32),
         ("ub_bytes", c_uint32),
@@ -52,31 +52,11 @@ class SanitizerError(RuntimeError):
         self.kind, self.core, self.file, self.line = kind, core, file, line
 
 
-class Place(NamedTuple):
-    file: str
-    line: int
-
-    def __str__(self) -> str:
-        return f"{self.file}:{self.line}"
-
-
-def source_places(library: Path, addresses: Sequence[int]) -> list[Place]:
-    """The kernel's own lines at these instructions, inlined callers included."""
-    if not addresses:
-        return []
-    places = []
-    for text in run_tool(["addr2line", "--inlines", "--exe", library, *map(hex, addresses)]).splitlines():
-        file, _, line = text.split(" (discriminator")[0].rpartition(":")
-        ours = Path(file).is_relative_to(header_folder()) or "/include/c++/" in file or file.endswith("_rows.cpp")
-        if line.isdigit() and not ours and Path(file).exists():
-            places.append(Place(file, int(line)))
-    return places
-
-
 def _error(report: Report, library: Path) -> SanitizerError:
     # A return address is just after its call.
     where, earlier = (
-        source_places(library, [at - 1 for at in frames if at]) for frames in (report.where, report.earlier)
+        source_places(library, [at - 1 for at in frames if at], callers=True)
+        for frames in (report.where, report.earlier)
     )
     kind, core = report.kind.decode(), report.core if report.core >= 0 else None
     lines = [f"{kind}{'' if core is None else f' on core {core}'}: {report.text.decode(errors='replace')}"]
@@ -91,7 +71,9 @@ def checking(library: Path, soc: Soc, auto_sync: bool, timeout: float = 0) -> It
     runtime = target.cpu().library
     select = bind(runtime.handle, "aqEmulatorSelect", c_int32, [c_void_p, c_void_p])
     report = Report()
-    settings = Settings(bytes(library), soc.architecture, soc.cores, soc.ub_bytes, auto_sync, timeout)
+    settings = Settings(
+        bytes(library), soc.name.encode(), soc.architecture, soc.cores, soc.ub_bytes, auto_sync, timeout
+    )
     try:
         runtime.check(select(byref(settings), byref(report)), select)
         yield report
