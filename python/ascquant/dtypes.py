@@ -20,15 +20,17 @@ class DType:
 
 FLOAT32 = DType("float32", 0, np.dtype(np.float32))
 FLOAT16 = DType("float16", 1, np.dtype(np.float16))
+INT8 = DType("int8", 2, np.dtype(np.int8))
 INT32 = DType("int32", 3, np.dtype(np.int32))
 UINT8 = DType("uint8", 4, np.dtype(np.uint8))
+INT16 = DType("int16", 6, np.dtype(np.int16))
 INT64 = DType("int64", 9, np.dtype(np.int64))
 BFLOAT16 = DType("bfloat16", 27, np.dtype(ml_dtypes.bfloat16))
 HIFLOAT8 = DType("hifloat8", 34, np.dtype(np.uint8))
 FLOAT8_E5M2 = DType("float8_e5m2", 35, np.dtype(ml_dtypes.float8_e5m2))
 FLOAT8_E4M3FN = DType("float8_e4m3fn", 36, np.dtype(ml_dtypes.float8_e4m3fn))
 
-ALL = (FLOAT32, FLOAT16, INT32, UINT8, INT64, BFLOAT16, HIFLOAT8, FLOAT8_E5M2, FLOAT8_E4M3FN)
+ALL = (FLOAT32, FLOAT16, INT8, INT32, UINT8, INT16, INT64, BFLOAT16, HIFLOAT8, FLOAT8_E5M2, FLOAT8_E4M3FN)
 BY_NAME = {dtype.name: dtype for dtype in ALL}
 BY_CODE = {dtype.code: dtype for dtype in ALL}
 

@@ -44,12 +44,20 @@ class TorchOperator:
         self._prepare = prepare
         self._inputs, self._outputs, name = op.inputs, op.outputs, op.name
         _library.define(name + signature, tags=[torch.Tag.pt2_compliant_tag])
-        _library.impl(name, self._run, "CompositeExplicitAutograd")
+        _library.impl(name, self._as_schema_returns(self._run), "CompositeExplicitAutograd")
         # The results are not differentiable, and never ask for a gradient.
         _library.impl(name, torch.library.fallthrough_kernel, "Autograd")
-        torch.library.register_fake(f"ascquant::{name}", self._fake, lib=_library)
+        torch.library.register_fake(f"ascquant::{name}", self._as_schema_returns(self._fake), lib=_library)
         self._overload = getattr(torch.ops.ascquant, name).default
         Converter(prepare).attach(self._overload)
+
+    def _as_schema_returns(self, function: Callable[..., Tensors]) -> Callable[..., Any]:
+        """To torch, a single result is not a tuple."""
+        return function if len(self._outputs) > 1 else lambda *arguments, **options: function(*arguments, **options)[0]
+
+    def _dispatch(self, *arguments: Any) -> Tensors:
+        results = self._overload(*arguments)
+        return tuple(results) if len(self._outputs) > 1 else (results,)
 
     def _run(self, *arguments: Any, out: object = None, **options: Any) -> Tensors:
         device = arguments[0].device
@@ -71,8 +79,7 @@ class TorchOperator:
         for name, value in zip(self._inputs, tensors, strict=True):
             require_tensor(name, value, device)
         if out is None:
-            results: Tensors = self._overload(*tensors, *options)
-            return results
+            return self._dispatch(*tensors, *options)
         given = split_out(out, self._outputs)
         for port, value in zip(self._outputs, given, strict=True):
             if require_tensor(f"out's {port}", value, device).requires_grad and torch.is_grad_enabled():
@@ -81,7 +88,7 @@ class TorchOperator:
             results = self._run(*tensors, *options, out=out)
             torch.autograd.graph.increment_version(results)
             return results
-        results = self._overload(*tensors, *options)
+        results = self._dispatch(*tensors, *options)
         for port, value, result in zip(self._outputs, given, results, strict=True):
             require_layout(f"out's {port}", dtype_name(value), value.shape, dtype_name(result), result.shape)
         return tuple([value.copy_(result) for value, result in zip(given, results, strict=True)])
