@@ -1,21 +1,77 @@
+from contextlib import nullcontext
+
 import pytest
 from hypothesis import settings
 
+import ascquant as aq
 from ascquant import target
+from ascquant.check.case import Unusable
+from ascquant.check.devices import open_device
+from ascquant.check.plan import lacks
+from ascquant.registry import operators
+from helpers import ROOT, on_npu
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("seeded")
 
+DEVICE = pytest.StashKey()
+
+
+def pytest_configure(config):
+    try:
+        config.stash[DEVICE] = open_device(config.getoption("device"), config.getoption("soc"))
+    except (Unusable, aq.LaunchError) as error:
+        raise pytest.UsageError(str(error)) from None
+
+
+def pytest_report_header(config):
+    return f"device: {config.stash[DEVICE]}"
+
+
+def operator_of(path):
+    return operators().get(path.stem.removeprefix("test_")) if path.parent == ROOT / "tests" else None
+
+
+def pytest_ignore_collect(collection_path, config):
+    """The other tests are about the host, and import packages that a machine with an NPU need not have."""
+    if config.stash[DEVICE].name != "cpu" and collection_path.is_file() and not operator_of(collection_path):
+        return True
+    return None
+
+
+def pytest_runtest_setup(item):
+    if (op := operator_of(item.path)) and (reason := lacks(op, item.config.stash[DEVICE].soc)):
+        pytest.skip(reason)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def device(pytestconfig):
+    """Sends the NumPy arguments of `aq.<operator>` to the chosen device."""
+    device = pytestconfig.stash[DEVICE]
+    with pytest.MonkeyPatch.context() as patch, aq.emulate(device.soc) if device.name == "emulator" else nullcontext():
+        if device.name == "npu":
+            for name in operators():
+                patch.setattr(aq, name, on_npu(getattr(aq, name)))
+        yield device
+
 
 @pytest.fixture(scope="class", params=[1, 3, 64], ids="{}-cores".format)
-def cores(request):
+def cores(request, device):
     """The CPU target has one core for each OpenMP thread."""
-    openmp = target.cpu().library.handle
-    before = openmp.omp_get_max_threads()
-    openmp.omp_set_num_threads(request.param)
-    assert target.describe_cpu()[1] == request.param
-    yield request.param
-    openmp.omp_set_num_threads(before)
+    if device.name == "npu":
+        if request.param != 1:
+            pytest.skip("an NPU's core count is fixed, so one run of these is enough")
+        yield None
+    elif device.name == "emulator":
+        with aq.emulate(device.soc, cores=request.param):
+            yield request.param
+    else:
+        openmp = target.cpu().library.handle
+        before = openmp.omp_get_max_threads()
+        openmp.omp_set_num_threads(request.param)
+        assert target.describe_cpu()[1] == request.param
+        yield request.param
+        openmp.omp_set_num_threads(before)
 
 
 @pytest.fixture

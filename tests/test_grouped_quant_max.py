@@ -21,7 +21,11 @@ def assert_matches_oracle(x, scale, group_list, **options):
     assert_same(aq.grouped_quant_max(x, scale, group_list, **options, out=out), expected)
 
 
-@pytest.mark.parametrize("function", [aq.grouped_quant_max, aq.oracle.grouped_quant_max], ids=["kernel", "oracle"])
+@pytest.fixture(params=[aq, aq.oracle], ids=["kernel", "oracle"])
+def function(request):
+    return request.param.grouped_quant_max
+
+
 class TestKnownValues:
     @pytest.mark.parametrize(
         ("dst_type", "mode", "expected"),
@@ -135,16 +139,22 @@ class TestAtEachCoreCount:
             ("counts", [1, 2**63 - 1, 2**63 - 1, 4], [1, 900, 900, 900]),
         ],
     )
-    def test_a_list_that_the_host_never_saw_is_clamped(self, list_type, entries, ends):
+    def test_a_list_that_the_host_never_saw_is_clamped(self, device, list_type, entries, ends):
         x, scale = wide_ranging((900, 77), np.float16), f32(1, 2, 4, 8)
-        unseen = np.zeros(4, np.int64)
-        call = prepare(NUMPY, x, scale, unseen, group_list_type=list_type, padded=True)
-        unseen[:] = entries
         out = garbage(x.shape, ml_dtypes.float8_e5m2), garbage((4,), np.float16)
-        assert_same(call.run(out), aq.oracle.grouped_quant_max(x, scale, ends, padded=True))
+        if device.name == "npu":
+            aq.grouped_quant_max(x, scale, np.array(entries), group_list_type=list_type, padded=True, out=out)
+        else:
+            unseen = np.zeros(4, np.int64)
+            call = prepare(NUMPY, x, scale, unseen, group_list_type=list_type, padded=True)
+            unseen[:] = entries
+            call.run(out)
+        assert_same(out, aq.oracle.grouped_quant_max(x, scale, ends, padded=True))
 
 
-def test_offsets_past_two_to_the_31():
+def test_offsets_past_two_to_the_31(device):
+    if device.name == "emulator":
+        pytest.skip("the checked emulator would take minutes")
     x = np.zeros((299594, 7168), np.float16)  # untouched pages cost no memory
     x[-1, -1] = -3
     y, amax = aq.grouped_quant_max(x, f32(1, 2), [299593, 299594], dst_type="float8_e4m3fn")

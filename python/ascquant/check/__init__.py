@@ -1,6 +1,1 @@
-"""Compares the operators with the oracle."""
-
-from .cases import Case, built_in_cases
-from .runner import Outcome, run_case
-
-__all__ = ["Case", "Outcome", "built_in_cases", "run_case"]
+"""`ascquant check`: compares the operators with the oracle. The command and its files are public; this code is not."""

@@ -8,6 +8,8 @@ import click
 from rich.console import Console
 from rich.progress import track
 
+from ..atomic import replacing
+from ..emulator import CompileError
 from ..errors import LaunchError
 
 T = TypeVar("T")
@@ -23,7 +25,7 @@ class CannotRun(click.ClickException):
 def reporting_failures() -> Iterator[None]:
     try:
         yield
-    except (LaunchError, OSError) as error:
+    except (CompileError, LaunchError, OSError) as error:
         raise CannotRun(str(error)) from error
 
 
@@ -39,6 +41,5 @@ def with_progress(items: Sequence[T], description: str) -> Iterable[T]:
 
 
 def write_json(path: Path, report: object) -> None:
-    with click.open_file(path, "w", encoding="utf-8", atomic=True) as file:
-        json.dump(report, file, indent=2)
-        file.write("\n")
+    with replacing(path) as file:
+        file.write(json.dumps(report, indent=2).encode() + b"\n")

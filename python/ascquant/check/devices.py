@@ -1,0 +1,121 @@
+"""Where cases run. Each device takes and gives host arrays, and calls the operators as a user would."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+import ascquant
+
+from .. import npu, target
+from ..errors import LaunchError
+from ..memory import Array
+from ..npu import library
+from .case import Delivery, Host, Options, Unusable
+from .plan import BuiltIn
+
+DEVICES = ("auto", "npu", "cpu", "emulator")
+_BACKLOG = 200  # operations that keep torch_npu's task queue busy while we launch
+
+
+@dataclass
+class Device:
+    name: str
+    soc: str
+    cores: int | None = None
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.soc}{f', {self.cores} cores' if self.cores else ''})"
+
+    def run(
+        self, op: str, inputs: Sequence[Host], options: Options, out: Sequence[Host], delivery: Delivery = "copied"
+    ) -> None:
+        """Each of `out` is the start of its `base`, and whatever the operator does to that memory shows there."""
+        _call(op, inputs, options, out)
+
+    def replay_flags(self) -> list[str]:
+        return []
+
+
+def _call(op: str, inputs: Sequence[Array], options: Options, out: Sequence[Array]) -> None:
+    getattr(ascquant, op)(*inputs, **options, out=tuple(out) if len(out) > 1 else out[0])
+
+
+class Emulator(Device):
+    def run(
+        self, op: str, inputs: Sequence[Host], options: Options, out: Sequence[Host], delivery: Delivery = "copied"
+    ) -> None:
+        with ascquant.emulate(self.soc, cores=self.cores):
+            _call(op, inputs, options, out)
+
+    def replay_flags(self) -> list[str]:
+        return ["--device", "emulator", "--soc", self.soc, *(["--cores", str(self.cores)] if self.cores else [])]
+
+
+def _as_bytes(array: Host) -> Host:
+    return array.reshape(-1).view(np.uint8)
+
+
+def _typed(memory: Array, like: Host) -> Array:
+    dtype = getattr(import_module("torch"), like.dtype.name)
+    return memory[: like.nbytes].view(dtype).view(like.shape)
+
+
+class Npu(Device):
+    """Everything moves as bytes, so that the only operator to meet an unusual dtype is the one under test."""
+
+    def run(
+        self, op: str, inputs: Sequence[Host], options: Options, out: Sequence[Host], delivery: Delivery = "copied"
+    ) -> None:
+        blocks: list[Any] = [array.base for array in out]
+        sources, targets = ([npu.to_device(_as_bytes(array)) for array in arrays] for arrays in (inputs, blocks))
+        results = list(map(_typed, targets, out))
+        if delivery != "copied":
+            sources = self._rewrite(sources, wait=delivery == "rewritten")
+        _call(op, list(map(_typed, sources, inputs)), options, results)
+        if delivery == "queued":
+            targets = [each.clone() for each in targets]  # a consumer that must not overtake us either
+        for array, memory in zip([*inputs, *blocks], [*sources, *targets], strict=True):
+            _as_bytes(array)[:] = npu.to_host(memory)
+
+    @staticmethod
+    def _rewrite(sources: list[Any], wait: bool) -> list[Any]:
+        """Tensors that hold zeros until one of torch's own operations fills them."""
+        late = [npu.to_device(np.zeros(each.numel(), np.uint8)) for each in sources]
+        busy = npu.to_device(np.zeros(1 << 16, np.float32))
+        for _ in range(0 if wait else _BACKLOG):
+            busy.add_(1)
+        for tensor, source in zip(late, sources, strict=True):
+            tensor.add_(source)  # copy_ may be a plain memcpy, and this must be a kernel
+        if wait:
+            import_module("torch_npu").npu.synchronize()
+        return late
+
+    def run_built_in(self, call: BuiltIn) -> list[Host]:
+        function = getattr(import_module("torch_npu"), call.function, None)
+        if function is None:
+            raise LaunchError(f"this torch_npu has no {call.function}")
+        options = {name: npu.to_device(v) if isinstance(v, np.ndarray) else v for name, v in call.options.items()}
+        results = function(*map(npu.to_device, call.inputs), **options)
+        return [npu.to_host(each) for each in (results if isinstance(results, tuple | list) else [results])]
+
+
+def open_device(name: str, soc: str | None = None, cores: int | None = None) -> Device:
+    """Fails now if nothing could run."""
+    if name == "auto":
+        name = "npu" if npu.is_present() else "cpu"
+    if name == "emulator":
+        return Emulator(name, soc or target.cpu().soc, cores)
+    if cores is not None:
+        raise Unusable(f"--cores needs --device emulator, and the device is {name}")
+    if name == "npu":
+        device: Device = Npu(name, npu.soc())
+        library.target(import_module("torch_npu").npu.get_device_name())
+    else:
+        target.describe_cpu()
+        device = Device(name, target.cpu().soc)
+    if soc not in (None, device.soc):
+        raise Unusable(f"--soc is {soc}, but the {name} is an {device.soc}; --device emulator runs as any SoC")
+    return device

@@ -1,0 +1,61 @@
+"""The cases in the files that `--cases` names."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from ..registry import operators
+from .atk import read_atk
+from .case import Case, Unusable
+from .entry import Entry
+from .plan import Plan, lacks, plan_for
+from .saved import read_saved
+from .ttk import read_ttk
+
+_ZIP = b"PK\x03\x04"
+
+
+def _list_case(entry: Entry, plans: dict[str, Plan]) -> Case:
+    case = Case(entry.name, entry.op, "list", entry.obstacle, entry.source, entry.result)
+    if plan := plans.get(entry.op):
+        return replace(case, op=plan.op.name, build=entry.obstacle or partial(plan.from_list, entry=entry))
+    return case
+
+
+def _read(path: Path, plans: dict[str, Plan]) -> list[Case]:
+    with path.open("rb") as file:
+        if (start := file.read(len(_ZIP))) == _ZIP:
+            return [read_saved(path)]
+        # Only names and remarks may be outside ASCII, so another code page leaves the cases intact.
+        text = (start + file.read()).decode("utf-8-sig", "backslashreplace")
+    is_json = path.suffix.lower() == ".json" or (path.suffix.lower() != ".csv" and text.lstrip().startswith("["))
+    entries = list(read_atk(text) if is_json else read_ttk(text))
+    if not entries:
+        raise Unusable("it holds no cases")
+    return [_list_case(entry, plans) for entry in entries]
+
+
+def _obstacle(case: Case, chosen: Sequence[str], soc: str) -> str:
+    if isinstance(case.build, str) and case.build:
+        return case.build
+    if case.op not in operators():
+        return f"ascquant has no operator {case.op!r}"
+    return lacks(operators()[case.op], soc) if case.op in chosen else "--op leaves it out"
+
+
+def file_cases(paths: Sequence[Path], chosen: Sequence[str], soc: str) -> list[Case]:
+    """One case for each row of each list, and for each saved case."""
+    plans = {name: plan for plan in map(plan_for, operators()) for name in (plan.op.name, *plan.aliases)}
+    cases, seen = [], Counter[str]()
+    for path in paths:
+        try:
+            found = _read(path, plans)
+        except Unusable as error:
+            raise Unusable(f"cannot read {path}: {error}") from None
+        for case in found:
+            seen[case.name] += 1
+            name = case.name if seen[case.name] == 1 else f"{case.name} #{seen[case.name]}"
+            cases.append(replace(case, name=name, build=_obstacle(case, chosen, soc) or case.build))
+    return cases

@@ -1,0 +1,1 @@
+"""A module for each operator that the default plan does not suit."""

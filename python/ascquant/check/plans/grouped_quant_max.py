@@ -1,0 +1,123 @@
+import math
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from ... import dtypes
+from ...ops.grouped_quant_max import read_format, round_modes
+from ...registry import Row
+from .. import values
+from ..case import Arguments, Host, Options, Unusable
+from ..compare import show_element
+from ..entry import Entry
+from ..plan import Builder, BuiltIn, Plan
+
+BUILT_IN_GROUPS = 384
+
+
+def _call(row: Row, x: Host, scale: object, entries: object, **options: object) -> Arguments:
+    inputs = {"x": x, "scale": np.array(scale, row[1].storage), "group_list": np.array(entries, row[2].storage)}
+    return Arguments(inputs, options)
+
+
+def _scales(rng: np.random.Generator, groups: int) -> Host:
+    return np.exp2(rng.uniform(-3, 6, groups))
+
+
+def _routed(row: Row, shape: values.Shape, entries: list[int], options: Options, rng: np.random.Generator) -> Arguments:
+    arguments = _call(row, values.wide(rng, shape, row[0].storage), _scales(rng, len(entries)), entries, **options)
+    arguments.inputs["x"][_ends(arguments)[-1] :] = np.nan  # padding must stay out of amax
+    return arguments
+
+
+def _many_groups(row: Row, rng: np.random.Generator) -> Arguments:
+    """More than two of the windows in which the kernel reads them."""
+    return _routed(row, (3001, 9), values.group_ends(rng, 3001, 2500, row[2].storage).tolist(), {}, rng)
+
+
+def _special_scales(row: Row, _: np.random.Generator) -> Arguments:
+    """Every special x under every special scale, each pair in a group of its own."""
+    x, scale = values.specials(row[0].storage), values.specials(row[1].storage)
+    return _call(row, np.tile(x, len(scale))[:, None], scale.repeat(len(x)), np.arange(len(x) * len(scale)) + 1)
+
+
+def _ends(arguments: Arguments) -> Host:
+    entries = arguments.inputs["group_list"].astype(np.int64)
+    return entries.cumsum() if arguments.options.get("group_list_type") == "counts" else entries
+
+
+class Checks(Plan):
+    aliases = ("quant_max",)
+
+    def modes(self, row: Row) -> dict[str, Options]:
+        return {mode: {"dst_type": row[3].name, "round_mode": mode} for mode in round_modes(row[3])}
+
+    def arguments(self, rng: np.random.Generator, row: Row, x: Host, exhaustive: bool) -> Arguments:
+        if exhaustive:
+            scales = [1, 0.7371, -3e-5]
+            return _call(row, np.concatenate([x] * len(scales)), scales, len(x) * np.arange(1, len(scales) + 1))
+        ends = values.group_ends(rng, len(x), min(max(len(x), 1), 7), row[2].storage)
+        return _call(row, x, _scales(rng, len(ends)), ends)
+
+    def own_cases(self, row: Row) -> dict[str, Builder]:
+        return {
+            "empty-groups": partial(_routed, row, (301, 67), [0, 0, 1, 1, 200, 203, 301, 301], {}),
+            "counts": partial(_routed, row, (301, 67), [1, 0, 199, 3, 98], {"group_list_type": "counts"}),
+            "padded": partial(_routed, row, (701, 67), [5, 130], {"padded": True}),
+            "many-groups": partial(_many_groups, row),
+            "special-scales": partial(_special_scales, row),
+        }
+
+    def from_list(self, rng: np.random.Generator, entry: Entry) -> Arguments:
+        wanted = 2 if entry.op == "quant_max" else 3
+        if len(entry.tensors) != wanted or None in entry.tensors:
+            raise Unusable(f"{entry.op} takes {wanted} inputs")
+        if "dst_type" in entry.attributes:
+            dst_type = dtypes.parse("dst_type", entry.attributes["dst_type"], self.op.dtypes["y"])
+            if entry.result not in ("", dst_type.name):
+                raise Unusable(f"its dst_type is {dst_type.name}, but its first output is {entry.result}")
+            entry = replace(entry, attributes=entry.attributes | {"dst_type": dst_type.name})
+        inputs, options = super().from_list(rng, entry)
+        x = inputs["x"]
+        if entry.op == "quant_max":
+            inputs |= {"x": x.reshape(1, x.size), "scale": inputs["scale"].reshape(-1), "group_list": np.array([1])}
+        elif "group_list" not in entry.attributes and x.ndim:
+            groups = inputs["group_list"]  # a range cannot describe a sorted list
+            inputs["group_list"] = values.group_ends(rng, len(x), groups.size, groups.dtype)
+        return Arguments(inputs, options)
+
+    def cause(self, arguments: Arguments, port: str, shape: values.Shape, index: values.Shape) -> str:
+        ends, x = _ends(arguments), arguments.inputs["x"]
+        if port == "amax":
+            first = ends[index[0] - 1] if index[0] else 0
+            return f"x[{first}:{ends[index[0]]}]"
+        group = int(np.searchsorted(ends, index[0], side="right"))
+        if group == len(ends):
+            return f"x = {show_element(x, index)}, in a padding row"
+        return f"x = {show_element(x, index)}, scale[{group}] = {show_element(arguments.inputs['scale'], (group,))}"
+
+    def unrounded(self, arguments: Arguments) -> Host:
+        x = arguments.inputs["x"]
+        scales = arguments.inputs["scale"].repeat(np.diff(_ends(arguments), prepend=0) * math.prod(x.shape[1:]))
+        product: Host = x.astype(np.float64) * scales.reshape(x.shape)
+        return product
+
+    def built_in(self, arguments: Arguments, soc: str) -> BuiltIn | str:
+        x, ends = arguments.inputs["x"], _ends(arguments)
+        if soc != "ascend950":
+            return f"CANN has no GroupedQuantMax on the {soc}"
+        if len(ends) > BUILT_IN_GROUPS:
+            return f"CANN's takes at most {BUILT_IN_GROUPS} groups"
+        if ends[-1] < len(x):
+            return "CANN's takes no padding rows"
+        if x.size == 0:
+            return "CANN's leaves amax unwritten for an empty x"
+        dtype, mode = read_format(arguments.options.get("dst_type", "float8_e5m2"), arguments.options.get("round_mode"))
+        options = {"round_mode": mode, "dst_dtype": dtype.code + dtypes.TORCH_NPU_OFFSET, "group_list": ends}
+        deliberate = {}
+        if x.itemsize == 2:
+            with np.errstate(invalid="ignore"):
+                overflowed = np.array([not np.isfinite(group).all() for group in np.split(x, ends[:-1])])
+            deliberate["amax"] = overflowed, "our 16-bit amax keeps inf and NaN"
+        return BuiltIn("npu_quant_max", (x, arguments.inputs["scale"]), options, deliberate)

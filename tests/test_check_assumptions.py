@@ -1,0 +1,93 @@
+"""Each assumption's case fails, first, on a device that breaks that assumption."""
+
+import re
+
+import numpy as np
+import pytest
+
+import ascquant as aq
+from ascquant.check.assumptions import ASSUMPTIONS
+from ascquant.oracle import float8
+from checking import check, having, in_scratch_folder, only  # noqa: F401
+from helpers import ROOT
+
+
+def flushed(array, limit):
+    array[np.abs(array) < limit] *= 0
+
+
+def device_that_breaks(name):
+    """GroupedQuantMax with one thing different, as it would be on such a device."""
+
+    def operator(x, scale, ends, *, dst_type, round_mode, out):
+        y, amax = aq.oracle.grouped_quant_max(x, scale, ends, dst_type=dst_type, round_mode=round_mode)
+        if name == "token-workspace":
+            raise aq.LaunchError("the workspace is too small")
+        if name == "empty-x" and x.size == 0:
+            return
+        narrow, hif8, hybrid = x.itemsize == 2, dst_type == "hifloat8", round_mode == "hybrid"
+        rows = np.diff(ends, prepend=0)
+        wide, factor = x.astype(np.float32).ravel(), scale.repeat(rows * x.shape[1])
+        if name == "cast-layout-one" and narrow:
+            wide[1::2] = wide[::2]
+        if name == "ctrl-48-inherited" and narrow:
+            wide = wide.clip(-65504, 65504)
+        if name == f"subnormal-{'half' if x.dtype == np.float16 else x.dtype.name}-cast":
+            flushed(wide, 2.0**-14 if x.dtype == np.float16 else 2.0**-126)
+        if name == "subnormal-mul":
+            flushed(wide, 2.0**-126)
+        product = wide * factor
+        if name == "hifloat8-underflow" and hif8:
+            flushed(product, 2.0**-22)
+        if name == "hybrid-moves-exact-values" and hybrid:
+            product = np.where(product.view("u4") % 2**21, product, np.nextafter(product, 2 * product))
+        saturate, hybrid = name != "ctrl-60-saturation", hybrid and name != "hybrid-threshold"
+        codes = float8.encode(product, dst_type, saturate=saturate, hybrid=hybrid)
+        if name == f"nan-to-zero-{'hifloat8' if hif8 else 'fp8'}":
+            codes[np.isnan(product)] = 0x80 if hif8 else 0x7F
+        if name == "hybrid-subnormal-step" and hybrid:
+            codes[(codes > 1) & (codes < 8)] -= 1
+        if name == "packing-store":
+            codes = codes.reshape(-1, 4)[:, ::-1].ravel()
+        if name == "cast-layout-two" and narrow:
+            codes[1::2] = 0
+        if name == "masked-store":
+            for start in ends[:-1] * x.shape[1]:
+                codes[start - start % 64 : start] = 0
+        if name == "masked-lanes-are-zero" and x.size <= 64:
+            amax[:] = np.abs(x).max(initial=0)
+        if name == "vector-function-order" and rows.max() > 64:
+            amax[rows > 64] = np.abs(x[ends[rows > 64] - 1]).max(axis=1)
+        if name == ("sync-all" if x.size > 16384 else "clear-then-merge"):
+            amax[0] = 0
+        if name == f"atomic-max-int{8 * x.itemsize}" and x.size > 16384 and amax.nbytes % 32:
+            out[1].base[amax.nbytes : amax.nbytes + -amax.nbytes % 32] = 0
+        out[0].view("u1")[:], out[1][:] = codes.reshape(y.shape), amax
+
+    return operator
+
+
+@pytest.mark.parametrize("assumption", [each for each in ASSUMPTIONS if not each.needs_npu], ids=lambda each: each.name)
+def test_the_first_failure_names_the_wrong_assumption(assumption, monkeypatch):
+    monkeypatch.setattr(aq, "grouped_quant_max", device_that_breaks(assumption.name))
+    with only("assumption/"):
+        run = check()
+    assert run.code != 0
+    assert having(run, "failed")[0] == f"assumption/{assumption.name}"
+    assert run.cases[f"assumption/{assumption.name}"]["reason"].startswith(f"wrong assumption: {assumption.claim}")
+
+
+def test_that_device_passes_when_it_breaks_nothing(monkeypatch):
+    monkeypatch.setattr(aq, "grouped_quant_max", device_that_breaks(None))
+    with only("assumption/"):
+        run = check()
+    assert run.code == 0
+    assert run.cases["assumption/task-queue-order"]["reason"] == "only an NPU can answer it"
+    assert run.cases["assumption/fp8-tensors-on-910b"]["reason"] == "it concerns only the ascend910b or ascend910_93"
+
+
+def test_the_manual_lists_each_and_each_names_a_file():
+    page = (ROOT / "docs/check.md").read_text().partition("## Assumptions")[2].partition("\n## ")[0]
+    listed = re.findall(r"^\| `(.+?)` \| (.+?) \|", page, re.MULTILINE)
+    assert listed == [(each.name, each.claim) for each in ASSUMPTIONS]
+    assert [each.where for each in ASSUMPTIONS if not (ROOT / each.where).exists()] == []

@@ -1,0 +1,228 @@
+"""Huawei's case lists, as they come and as a spreadsheet leaves them."""
+
+import csv
+import math
+import tracemalloc
+import zipfile
+from pathlib import Path
+
+import ml_dtypes
+import numpy as np
+import pytest
+
+import ascquant as aq
+from ascquant.check import values
+from ascquant.check.case import Unusable
+from ascquant.check.entry import Entry, Tensor
+from ascquant.check.files import file_cases
+from checking import FIXTURES, check, having, in_scratch_folder, ttk, ttk_text  # noqa: F401
+
+TTK, ATK = FIXTURES / "ttk_quant_max.csv", FIXTURES / "atk_quant_max.json"
+
+
+def calls(path):
+    cases = file_cases([Path(path)], ["grouped_quant_max"], "ascend950")
+    return {case.name: case.build(case.generator()) for case in cases if callable(case.build)}
+
+
+def test_each_row_is_one_case():
+    run = check("--cases", TTK, ATK)
+    assert run.code == 0
+    assert [(case["name"], case["op"], case["status"], case["reason"]) for case in run.report["cases"]] == [
+        *[
+            (name, "grouped_quant_max", "passed", "")
+            for name in ("vector", "rank_7", "nan_scale", "random_groups", "given_groups")
+        ],
+        ("absent", "no_such_op", "skipped", "ascquant has no operator 'no_such_op'"),
+        ("GroupedQuantMax-0", "grouped_quant_max", "passed", ""),
+        ("NoSuchOp-1", "no_such_op", "skipped", "ascquant has no operator 'no_such_op'"),
+        (
+            "QuantMax-2",
+            "grouped_quant_max",
+            "skipped",
+            "the input 'x' has type 'tensors'; it must be 'tensor' or 'attr'",
+        ),
+        ("entry 3", "", "skipped", "it is not an object with a name"),
+    ]
+
+
+def test_rows_become_the_calls_that_they_describe():
+    made = calls(TTK) | calls(ATK)
+    inputs, options = made["rank_7"]
+    assert (inputs["x"].shape, inputs["x"].dtype) == ((1, 420), ml_dtypes.bfloat16)
+    assert (inputs["x"].min(), inputs["x"].max(), inputs["scale"].tolist()) == (-math.inf, math.inf, [3])
+    assert options == {"dst_type": "hifloat8", "round_mode": "hybrid"}
+    assert made["nan_scale"].options == {"dst_type": "float8_e4m3fn"}
+    assert np.isnan(made["nan_scale"].inputs["scale"]).all()
+    assert made["given_groups"].inputs["group_list"].tolist() == [7, 7, 50]
+    inputs, options = made["GroupedQuantMax-0"]
+    ends = inputs["group_list"]
+    assert (ends.dtype, len(ends), ends[-1], ends.tolist()) == (np.int32, 5, 33, sorted(ends))
+    assert options == {"dst_type": "hifloat8", "round_mode": "round"}
+
+
+def test_repeated_names_stay_apart():
+    assert having(check("--cases", ttk({}, {}), "--cases", "list.csv"), "passed") == [
+        "plain",
+        *(f"plain #{count}" for count in (2, 3, 4)),
+    ]
+
+
+PLAIN = ttk_text()
+HEADER, BODY = PLAIN.splitlines(keepends=True)
+SAVED = {
+    "bom": PLAIN.encode("utf-8-sig"),
+    "lf": PLAIN.replace("\r\n", "\n").encode(),
+    "cr": PLAIN.replace("\r\n", "\r").encode(),
+    "semicolons": ttk_text(delimiter=";").encode(),
+    "sep-line": b"sep=;\r\n" + ttk_text(delimiter=";").encode(),
+    "tabs": ttk_text(delimiter="\t").encode(),
+    "all-quoted": ttk_text(quoting=csv.QUOTE_ALL).encode("utf-8-sig"),
+    "title": f'"Cases, for QuantMax",,\r\n,,\r\n{PLAIN}'.encode(),
+    "empty-rows": f"{HEADER},,,,\r\n\r\n{BODY},,,,,,,,\r\n".encode(),
+    "empty-columns": f",{HEADER.strip()},,\r\n,{BODY.strip()},,".encode(),
+    "pasted-header": (PLAIN + HEADER).encode(),
+    "retyped-header": (HEADER.upper().replace("_", " ").replace(",", " , ") + BODY).encode(),
+    "capital-true": PLAIN.replace("True", "TRUE").encode(),
+    "gbk-remark": f"{HEADER.strip()},remark\r\n{BODY.strip()},\u7cbe\u5ea6\u6d4b\u8bd5\r\n".encode("gbk"),
+    "curly-quotes": PLAIN.replace("'", "\u2019").encode(),
+    "full-width": ttk_text({"input_shapes": "\uff08(9\uff0c\u00a0131), (1,))"}).encode(),
+    "break-in-cell": ttk_text({"input_shapes": " ((9, 131),\n (1,)) "}).encode(),
+}
+
+
+@pytest.mark.parametrize("kind", SAVED)
+def test_a_spreadsheet_changes_nothing(kind):
+    Path("saved.csv").write_bytes(SAVED[kind])
+    (case,) = file_cases([Path("saved.csv")], ["grouped_quant_max"], "ascend950")
+    inputs, options = case.build(case.generator())
+    assert (case.name, options) == ("plain", {"dst_type": "float8_e4m3fn", "round_mode": "rint"})
+    assert [(array.dtype, array.shape, set(array.flat)) for array in inputs.values()] == [
+        (np.float16, (1, 1179), {3}),
+        (np.float32, (1,), {2}),
+        (np.int64, (1,), {1}),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        ({"input_shapes": "open('made', 'w')"}, "line 2: input_shapes is \"open('made', 'w')\", which is not a Python"),
+        ({"attributes": "{'a': open('made', 'w')}"}, "which is not a Python literal"),
+        ({"input_shapes": "((9**9**9,), (1,))"}, "which is not a Python literal"),
+        ({"input_shapes": "(" * 5000}, "which is not a Python literal"),
+        ({"attributes": "#NAME?"}, "attributes is '#NAME?'"),
+        ({"attributes": "[36]"}, "attributes is '[36]'; it must be a dict"),
+        ({"input_shapes": ""}, "input_shapes is empty"),
+        ({"input_shapes": "((-1, 4), (1,))"}, "the shape (-1, 4) is not a list of sizes"),
+        ({"input_shapes": "((1000000, 1000000000), (1,))"}, "too much for this machine's"),
+        ({"input_shapes": "((4, 4), (2,))"}, "scale has shape (2,)"),
+        ({"input_shapes": "((4, 4), None)"}, "quant_max takes 2 inputs"),
+        ({"input_dtypes": "('float16',) * 2"}, "which is not a Python literal"),
+        ({"input_dtypes": "('a', 'b', 'c')"}, "input_dtypes has 3 entries for 2 inputs"),
+        ({"input_dtypes": "('int32', 'float32')"}, "x has dtype int32"),
+        ({"input_dtypes": "('float7',)"}, "no operator takes the dtype 'float7'"),
+        ({"input_data_ranges": "((2, 1),)"}, "the range (2, 1) ends before it starts"),
+        ({"input_data_ranges": "(('a', 1),)"}, "is not a list of numbers"),
+        ({"input_data_ranges": "(1, 2)"}, "it must hold a range for each input"),
+        ({"attributes": "{'dst_type': 35}"}, "its dst_type is float8_e5m2, but its first output is float8_e4m3fn"),
+        ({"attributes": "{'round_mode': 'floor'}"}, "round_mode is 'floor'"),
+        ({"attributes": "{'axis': 1}"}, "'axis'"),
+        ({"is_enabled": "FALSE"}, "is_enabled is false"),
+        ({"is_enabled": "FALSCH"}, "is_enabled is 'FALSCH'"),
+        ({"manual_input_binaries": "('x.bin',)"}, "binary files"),
+    ],
+    ids=lambda value: str(value)[:50],
+)
+def test_a_row_that_cannot_run_is_skipped_with_its_reason(change, reason):
+    run = check("--cases", ttk(change | {"testcase_name": "bad"}, {}))
+    assert (run.code, having(run, "passed"), having(run, "skipped")) == (0, ["plain"], ["bad"])
+    assert reason in run.cases["bad"]["reason"]
+    assert not Path("made").exists()
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        (PLAIN.partition(',"((3, 3)')[0], "line 2: the row ends before input_data_ranges"),
+        (PLAIN.replace('"', ""), "cells under 9 columns"),
+        (ttk_text({"op_name": "no_such_op"}), "ascquant has no operator"),
+    ],
+    ids=["cut", "unquoted", "absent"],
+)
+def test_a_run_in_which_nothing_ran_exits_2(text, reason):
+    Path("list.csv").write_text(text)
+    run = check("--cases", "list.csv")
+    assert (run.code, having(run, "skipped")) == (2, ["plain"])
+    assert reason in run.output
+    assert "no case ran" in run.output
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", b"", "no line has the columns op_name"),
+        ("a.csv", HEADER.encode(), "it holds no cases"),
+        ("a.csv", PLAIN.encode("utf-16"), "CSV (UTF-8)"),
+        ("a.csv", (PLAIN + 'b,quant_max,"((1,').encode(), "line 3 is not valid CSV"),
+        ("a.csv", (HEADER.strip() + ",attributes\n" + BODY).encode(), "has the column attributes twice"),
+        ("a.json", b'[{"id": 0', "not valid JSON"),
+        ("a.json", b'{"id": 0}', "must be a JSON array"),
+    ],
+    ids=range(7),
+)
+def test_a_file_that_is_no_list_stops_the_run(name, content, message):
+    Path(name).write_bytes(content)
+    run = check("--cases", TTK, name)
+    assert (run.code, run.cases) == (2, {})
+    assert f"cannot read {name}: " in run.output
+    assert message in run.output
+
+
+def test_a_workbook_is_told_from_a_saved_case():
+    with zipfile.ZipFile("list.xlsx", "w") as workbook:
+        workbook.writestr("xl/workbook.xml", "")
+    run = check("--cases", "list.xlsx")
+    assert run.code == 2
+    assert "Save a workbook as CSV" in run.output
+
+
+@pytest.mark.parametrize(
+    ("dtype", "wanted", "ends"),
+    [
+        (np.int8, (0, 604), (0, 127)),
+        (np.uint8, (635, 635), (255, 255)),
+        (np.int32, (-2.9, 1.9), (-2, 1)),
+        (np.int64, (-math.inf, 1e30), (-(2**63), 2**63 - 1)),
+        (np.bool_, (-5, 5), (False, True)),
+        (np.float16, (-1e6, 1e6), (-65504, 65504)),
+        (np.float32, (0, 1, -7), (-7, 1)),
+        (np.float32, (math.inf, math.inf), (math.inf, math.inf)),
+    ],
+)
+def test_ranges_are_truncated_and_clamped_and_their_ends_occur(dtype, wanted, ends):
+    drawn = values.uniform(np.random.default_rng(0), (1000,), np.dtype(dtype), wanted)
+    assert (drawn.min(), drawn.max()) == ends
+
+
+def test_an_integer_range_cannot_hold_nan():
+    entry = Entry("a", "b", (Tensor((3,), "int32", (math.nan, math.nan)),))
+    with pytest.raises(Unusable, match="int32 cannot hold"):
+        entry.generate(np.random.default_rng(0), ["x"])
+
+
+def test_a_large_case_takes_little_more_than_its_arrays(monkeypatch):
+    monkeypatch.setattr(values, "CHUNK", 1 << 14)
+    monkeypatch.setitem(aq.oracle.grouped_quant_max.__globals__, "CHUNK", 1 << 14)
+    monkeypatch.setattr("ascquant.grouped_quant_max", lambda *arguments, **options: None)
+    monkeypatch.setattr("ascquant.check.saved.BUDGET", 0)
+    elements = 1 << 22
+    row = {"input_shapes": f"(({elements},), (1,))", "input_dtypes": "('float32',)"}
+    tracemalloc.start()
+    try:
+        run = check("--cases", ttk(row))
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert run.cases["plain"]["outputs"][0]["mismatches"] == elements
+    assert peak < 7 * elements  # x, y and the oracle's y take 6 bytes
