@@ -25,15 +25,28 @@ struct UbDemand {
 
 constexpr int64_t CeilDiv(int64_t value, int64_t divisor) { return (value + divisor - 1) / divisor; }
 
+inline bool HasRegisterApi(const gert::TilingContext& context)
+{
+    const platform_ascendc::PlatformAscendC platform(context.GetPlatformInfo());
+    return platform.GetSocVersion() == platform_ascendc::SocVersion::ASCEND950;
+}
+
+// What a kernel's own buffers may take. Before the ascend950, the tensor API keeps scratch in the last 8 KiB.
+inline int64_t UsableUbBytes(const gert::TilingContext& context)
+{
+    uint64_t bytes = 0;
+    platform_ascendc::PlatformAscendC(context.GetPlatformInfo())
+        .GetCoreMemSize(platform_ascendc::CoreMemType::UB, bytes);
+    return static_cast<int64_t>(bytes) - (HasRegisterApi(context) ? 0 : 8 * 1024);
+}
+
 // Also sets the block count. An empty tensor gets one core, since a kernel may have other outputs to write.
 inline ge::graphStatus SplitElements(gert::TilingContext& context, int64_t total, UbDemand demand, ElementSplit& split)
 {
-    const platform_ascendc::PlatformAscendC platform(context.GetPlatformInfo());
-    uint64_t ubBytes = 0;
-    platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, ubBytes);
-    const int64_t fitting = (static_cast<int64_t>(ubBytes) - demand.fixedBytes) / demand.bytesPerElement;
-    AQ_REQUIRE(fitting >= SPLIT_UNIT, "a UB of %lu bytes is too small for one tile", ubBytes);
-    const int64_t available = platform.GetCoreNumAiv();
+    const int64_t ubBytes = UsableUbBytes(context);
+    const int64_t fitting = (ubBytes - demand.fixedBytes) / demand.bytesPerElement;
+    AQ_REQUIRE(fitting >= SPLIT_UNIT, "a UB of %ld bytes is too small for one tile", ubBytes);
+    const int64_t available = platform_ascendc::PlatformAscendC(context.GetPlatformInfo()).GetCoreNumAiv();
     AQ_REQUIRE(available > 0, "the platform reports no vector cores");
 
     const int64_t work = std::max<int64_t>(total, 1);

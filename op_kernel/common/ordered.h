@@ -1,0 +1,64 @@
+// The tensor API's vector instructions on a fixed number of elements. Before the ascend950 an instruction may start
+// before the one that feeds it has finished, so each is followed by a barrier.
+#ifndef AQ_OP_KERNEL_COMMON_ORDERED_H
+#define AQ_OP_KERNEL_COMMON_ORDERED_H
+
+#include "kernel_operator.h"
+
+namespace aq {
+
+using Ints = AscendC::LocalTensor<int32_t>;
+
+template <typename T>
+__aicore__ inline AscendC::LocalTensor<float> AsFloats(const AscendC::LocalTensor<T>& tensor)
+{
+    return tensor.template ReinterpretCast<float>();
+}
+
+class Ordered {
+public:
+    __aicore__ inline explicit Ordered(uint32_t count) : count_(static_cast<int32_t>(count)) {}
+
+#define AQ_ORDERED(Name)                                           \
+    template <typename... Operands>                                \
+    __aicore__ inline void Name(const Operands&... operands) const \
+    {                                                              \
+        AscendC::Name(operands..., count_);                        \
+        AscendC::PipeBarrier<PIPE_V>();                            \
+    }
+    AQ_ORDERED(Abs)
+    AQ_ORDERED(Add)
+    AQ_ORDERED(Adds)
+    AQ_ORDERED(Cast)
+    AQ_ORDERED(Duplicate)
+    AQ_ORDERED(Max)
+    AQ_ORDERED(Maxs)
+    AQ_ORDERED(Min)
+    AQ_ORDERED(Mins)
+    AQ_ORDERED(Mul)
+    AQ_ORDERED(Muls)
+    AQ_ORDERED(ShiftLeft)
+    AQ_ORDERED(ShiftRight)
+    AQ_ORDERED(Sub)
+#undef AQ_ORDERED
+
+    // Fills with zeros, where ShiftRight would copy the sign.
+    __aicore__ inline void ShiftRightLogical(const Ints& dst, const Ints& src, uint32_t bits) const
+    {
+        ShiftRight(dst.ReinterpretCast<uint32_t>(), src.ReinterpretCast<uint32_t>(), bits);
+    }
+
+    // And takes only 16-bit lanes, and needs its mask in a tensor.
+    __aicore__ inline void KeepLowBits(const Ints& dst, const Ints& src, int32_t bits) const
+    {
+        ShiftLeft(dst, src, 32 - bits);
+        ShiftRightLogical(dst, dst, 32 - bits);
+    }
+
+private:
+    int32_t count_;
+};
+
+}  // namespace aq
+
+#endif
