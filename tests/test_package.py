@@ -3,6 +3,7 @@
 import json
 import os
 import platform
+import runpy
 import shutil
 import subprocess
 import sys
@@ -10,6 +11,7 @@ import sys
 import pytest
 
 from ascquant import __version__
+from ascquant.emulator.socs import SOCS
 from ascquant.registry import library_folder, operators
 from helpers import ROOT
 
@@ -68,6 +70,12 @@ def project(tmp_path, monkeypatch):
 def build(project, socs, ops="", **environment):
     options = [f"--socs={socs}", f"--ops={ops}", "--version=1.2", f"--output={project / 'out'}"]
     return run(sys.executable, project / "cmake/build_package.py", project / "ops.json", *options, **environment)
+
+
+def test_the_build_knows_the_emulators_socs():
+    macros = runpy.run_path(str(ROOT / "cmake/cann.py"))["SOCS"]
+    assert list(macros) == list(SOCS)
+    assert all(f"__NPU_ARCH__={soc.architecture}" in macros[name] for name, soc in SOCS.items())
 
 
 class TestSelection:

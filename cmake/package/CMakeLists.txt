@@ -11,10 +11,6 @@ set(ASCEND_SKIP_FAILED_COMPUTE_UNIT FALSE)
 set(ASCEND_CHECK_OPTYPE_DUPLICATE TRUE CACHE BOOL "Refuse an op type that CANN has built in")
 find_package(ASC REQUIRED PATHS $ENV{ASCEND_HOME_PATH}/lib64/cmake NO_DEFAULT_PATH)
 
-# Every host library links this. The launcher finds CANN's own functions through libcust_opapi.so, used there or not.
-add_library(cust_intf_pub INTERFACE)
-target_link_options(cust_intf_pub INTERFACE LINKER:--no-as-needed)
-
 npu_op_package(ascquant TYPE RUN CONFIG INSTALL_PATH ${PROJECT_BINARY_DIR})
 
 # This runs op_build now, through a Makefile that sees no target properties and defaults to C++11.
