@@ -5,6 +5,7 @@
 #include "../kernel/atomics.h"
 #include "../kernel/copy.h"
 #include "../kernel/cross_core.h"
+#include "../kernel/debug.h"
 #include "../kernel/dtype_codes.h"
 #include "../kernel/language.h"
 #include "../kernel/pipe.h"

@@ -1,6 +1,7 @@
 // Copies between GM and UB, and within UB.
 #pragma once
 
+#include "atomics.h"
 #include "copy_params.h"
 #include "prefetch.h"
 #include "system.h"
@@ -37,6 +38,7 @@ AQ_INLINE void CopyToUb(uint8_t* ub, const uint8_t* gm, size_t bytes)
 AQ_INLINE void CopyToGm(uint8_t* gm, const uint8_t* ub, size_t bytes)
 {
     if constexpr (CHECKED) {
+        CheckAtomicCopy(gm, bytes);
         Sanitizer().Copy(gm, ub, bytes);
     } else if (ctrl::AtomicTypeIn(thisCore->ctrl) != AtomicType::NONE) {
         thisCore->cluster->MergeAtomically(gm, ub, bytes);
@@ -97,32 +99,49 @@ inline void Pad(uint8_t* ub, size_t bytes, const Padding& padding)
     }
 }
 
-AQ_INLINE void CopyPiecesIn(const LocalView& dst, const void* src, const Pieces& pieces, const Padding& padding = {})
+// copy(UB, GM) for each iteration of the ascend950's loop mode. Each is an instruction of its own to the sanitizer,
+// because the device does not order iterations that overlap.
+template <Pipe pipe, typename Gm, typename Copy>
+AQ_INLINE void Iterate(LocalView ub, Gm* gm, const Pieces& pieces, uint64_t ubBytes, Copy copy)
 {
-    if (!IssueCopy(Pipe::MTE2, pieces)) {
-        return;
+    const CopyLoops& loops = thisCore->copyLoops[pipe == Pipe::MTE2];
+    if (CHECKED && loops.on) {
+        CheckAlignment("a copy in loop mode", gm, BLOCK_BYTES);
     }
-    uint8_t* ub = Reach(pieces.name, dst, padding.left + pieces.Span(pieces.dstPitch) + padding.right);
-    for (uint32_t piece = 0; piece < pieces.count; ++piece) {
-        const uint64_t begin = piece * pieces.dstPitch;
-        const uint64_t end = begin + padding.left + pieces.bytes;
-        CopyToUb(ub + begin + padding.left, static_cast<const uint8_t*>(src) + piece * pieces.srcPitch, pieces.bytes);
-        if ((CHECKED || padding.defined) && (!padding.lastOnly || piece + 1 == pieces.count)) {
-            Pad(ub + begin, padding.left, padding);
-            Pad(ub + end, RoundUpToBlock(end + padding.right) - end, padding);
+    const uint64_t ubStart = reinterpret_cast<uint64_t>(ub.data);
+    for (uint32_t outer = 0; outer < loops.outer.count; ++outer) {
+        for (uint32_t inner = 0; inner < loops.inner.count && IssueCopy(pipe, pieces); ++inner) {
+            ub.data = reinterpret_cast<uint8_t*>(ubStart + outer * loops.outer.ubPitch + inner * loops.inner.ubPitch);
+            copy(Reach(pieces.name, ub, ubBytes), gm + outer * loops.outer.gmPitch + inner * loops.inner.gmPitch);
         }
     }
 }
 
+AQ_INLINE void CopyPiecesIn(const LocalView& dst, const void* src, const Pieces& pieces, const Padding& padding = {})
+{
+    const uint64_t span = padding.left + pieces.Span(pieces.dstPitch) + padding.right;
+    Iterate<Pipe::MTE2>(dst, static_cast<const uint8_t*>(src), pieces, span,
+                        [&](uint8_t* ub, const uint8_t* gm) AQ_LAMBDA {
+                            for (uint32_t piece = 0; piece < pieces.count; ++piece) {
+                                const uint64_t begin = piece * pieces.dstPitch;
+                                const uint64_t end = begin + padding.left + pieces.bytes;
+                                CopyToUb(ub + begin + padding.left, gm + piece * pieces.srcPitch, pieces.bytes);
+                                if ((CHECKED || padding.defined) && (!padding.lastOnly || piece + 1 == pieces.count)) {
+                                    Pad(ub + begin, padding.left, padding);
+                                    Pad(ub + end, RoundUpToBlock(end + padding.right) - end, padding);
+                                }
+                            }
+                        });
+}
+
 AQ_INLINE void CopyPiecesOut(void* dst, const LocalView& src, const Pieces& pieces)
 {
-    if (!IssueCopy(Pipe::MTE3, pieces)) {
-        return;
-    }
-    const uint8_t* ub = Reach(pieces.name, src, pieces.Span(pieces.srcPitch));
-    for (uint32_t piece = 0; piece < pieces.count; ++piece) {
-        CopyToGm(static_cast<uint8_t*>(dst) + piece * pieces.dstPitch, ub + piece * pieces.srcPitch, pieces.bytes);
-    }
+    const uint64_t span = pieces.Span(pieces.srcPitch);
+    Iterate<Pipe::MTE3>(src, static_cast<uint8_t*>(dst), pieces, span, [&](const uint8_t* ub, uint8_t* gm) AQ_LAMBDA {
+        for (uint32_t piece = 0; piece < pieces.count; ++piece) {
+            CopyToGm(gm + piece * pieces.dstPitch, ub + piece * pieces.srcPitch, pieces.bytes);
+        }
+    });
 }
 
 template <typename T>
@@ -291,5 +310,27 @@ AQ_INLINE void SetPadValue(T paddingValue)
     aqemu::thisCore->padValue = aqemu::PadBits(paddingValue);
     aqemu::thisCore->padValueSet = true;
 }
+
+#if __NPU_ARCH__ == 3510
+AQ_INLINE void SetLoopModePara(const LoopModeParams& params, DataCopyMVType type)
+{
+    const bool inwards = type == DataCopyMVType::OUT_TO_UB;
+    const auto loop = [inwards](uint32_t count, uint64_t srcPitch, uint64_t dstPitch) AQ_LAMBDA {
+        const aqemu::CopyLoop made = {count, inwards ? dstPitch : srcPitch, inwards ? srcPitch : dstPitch};
+        AQ_CHECK(made.count < 1U << 21 && made.ubPitch < 1U << 21 && made.gmPitch < 1ULL << 40, ARGUMENT,
+                 "SetLoopModePara takes sizes and strides in UB below 2^21, and strides in GM below 2^40");
+        AQ_CHECK(made.ubPitch % aqemu::BLOCK_BYTES == 0, MISALIGNED,
+                 "SetLoopModePara has a stride of %lu bytes in UB; it must be a multiple of 32", made.ubPitch);
+        return made;
+    };
+    aqemu::thisCore->copyLoops[inwards] = {true, loop(params.loop1Size, params.loop1SrcStride, params.loop1DstStride),
+                                           loop(params.loop2Size, params.loop2SrcStride, params.loop2DstStride)};
+}
+
+AQ_INLINE void ResetLoopModePara(DataCopyMVType type)
+{
+    aqemu::thisCore->copyLoops[type == DataCopyMVType::OUT_TO_UB] = {};
+}
+#endif
 
 }  // namespace AscendC

@@ -71,4 +71,27 @@ struct DataCopyPadParams : DataCopyPadExtParams<uint64_t> {
     using DataCopyPadExtParams::DataCopyPadExtParams;
 };
 
+enum class DataCopyMVType : uint8_t { UB_TO_OUT, OUT_TO_UB };
+
+// Loop 1 is the inner one.
+struct LoopModeParams {
+    LoopModeParams() = default;
+    AQ_INLINE LoopModeParams(uint32_t size1, uint32_t size2, uint64_t src1, uint64_t dst1, uint64_t src2, uint64_t dst2)
+        : loop1Size(size1),
+          loop2Size(size2),
+          loop1SrcStride(src1),
+          loop1DstStride(dst1),
+          loop2SrcStride(src2),
+          loop2DstStride(dst2)
+    {
+    }
+
+    uint32_t loop1Size = 0;
+    uint32_t loop2Size = 0;
+    uint64_t loop1SrcStride = 0;
+    uint64_t loop1DstStride = 0;
+    uint64_t loop2SrcStride = 0;
+    uint64_t loop2DstStride = 0;
+};
+
 }  // namespace AscendC

@@ -10,11 +10,25 @@ namespace aqemu {
 constexpr uint64_t CROSS_CORE_CHANNELS = 1;
 constexpr uint16_t CROSS_CORE_FLAGS = 16;
 
-// The software forms keep their flags in 32-byte slots of GM, which must start as zeros.
+// The software forms keep their flags in 32-byte slots of GM.
+AQ_INLINE int32_t* FlagSlot(const AscendC::GlobalTensor<int32_t>& gm, uint32_t slot)
+{
+    return gm.GetPhyAddr(slot * BLOCK_BYTES / sizeof(int32_t));
+}
+
+AQ_INLINE uint64_t TurnChannel(const char* name, const AscendC::GlobalTensor<int32_t>& gm, const LocalView& ub,
+                               uint32_t core)
+{
+    Reach(name, ub, (thisCore->blockNum + 1) * BLOCK_BYTES);
+    Sanitizer().BarrierOnAllPipes();
+    return reinterpret_cast<uint64_t>(FlagSlot(gm, core));
+}
+
+// The flag must start as zeros.
 AQ_INLINE uint64_t FlagChannel(const char* name, const AscendC::GlobalTensor<int32_t>& gm, uint32_t slot,
                                const AscendC::LocalTensor<int32_t>& ub, uint32_t ubSlots)
 {
-    int32_t* flag = gm.GetPhyAddr(slot * BLOCK_BYTES / sizeof(int32_t));
+    int32_t* flag = FlagSlot(gm, slot);
     Reach(name, ub, ubSlots * BLOCK_BYTES);
     Sanitizer().BarrierOnAllPipes();
     Sanitizer().RequireZeros(name, flag, BLOCK_BYTES);
@@ -65,6 +79,35 @@ AQ_INLINE void IBWait(const GlobalTensor<int32_t>& gmWorkspace, const LocalTenso
 {
     const uint32_t slot = eventID * GetBlockNum() + blockIdx;
     aqemu::Sanitizer().Await(aqemu::FlagChannel("IBWait", gmWorkspace, slot, ubWorkspace, 1), 1, "IBWait");
+}
+
+// These three let the cores take turns, in the order of their index.
+AQ_INLINE void InitDetermineComputeWorkspace(GlobalTensor<int32_t>& gmWorkspace, LocalTensor<int32_t>& ubWorkspace)
+{
+    const uint64_t channel = aqemu::TurnChannel("InitDetermineComputeWorkspace", gmWorkspace, ubWorkspace, 0);
+    if (GetBlockIdx() == 0) {
+        // Zeros are the first core's turn.
+        const uint8_t zeros[aqemu::BLOCK_BYTES] = {};
+        aqemu::Issue(aqemu::Pipe::MTE3, "InitDetermineComputeWorkspace");
+        aqemu::Sanitizer().Write(ubWorkspace.data, zeros, zeros, nullptr, sizeof(zeros));
+        for (int64_t slot = 0; slot < GetBlockNum(); ++slot) {
+            aqemu::Sanitizer().Copy(aqemu::FlagSlot(gmWorkspace, slot), ubWorkspace.data, sizeof(zeros));
+        }
+        PipeBarrier<PIPE_ALL>();
+        aqemu::Sanitizer().Signal(channel, aqemu::Pipe::S);
+    }
+}
+
+AQ_INLINE void WaitPreBlock(GlobalTensor<int32_t>& gmWorkspace, LocalTensor<int32_t>& ubWorkspace)
+{
+    aqemu::Sanitizer().Await(aqemu::TurnChannel("WaitPreBlock", gmWorkspace, ubWorkspace, GetBlockIdx()), 1,
+                             "WaitPreBlock");
+}
+
+AQ_INLINE void NotifyNextBlock(GlobalTensor<int32_t>& gmWorkspace, LocalTensor<int32_t>& ubWorkspace)
+{
+    const uint32_t next = (GetBlockIdx() + 1) % GetBlockNum();
+    aqemu::Sanitizer().Signal(aqemu::TurnChannel("NotifyNextBlock", gmWorkspace, ubWorkspace, next), aqemu::Pipe::S);
 }
 
 template <uint8_t modeId, pipe_t pipe>

@@ -112,6 +112,9 @@ constexpr int32_t CeilDivision(int32_t num1, int32_t num2) { return num2 == 0 ? 
 template <typename T, typename U>
 using IsSameType = std::is_same<T, U>;
 
+template <bool condition, typename T, typename U>
+using Conditional = std::conditional<condition, T, U>;
+
 namespace Std {
 using std::conditional;
 using std::conditional_t;

@@ -96,4 +96,53 @@ AQ_INLINE void PipeBarrier()
     }
 }
 
+enum class MemDsbT : uint8_t { ALL, DDR, UB, SEQ };
+
+// It orders the scalar unit's own accesses, which the sanitizer takes to be in order anyway.
+template <MemDsbT arg0>
+AQ_INLINE void DataSyncBarrier()
+{
+    static_assert(aqemu::IF_USED<aqemu::ARCH != 2002, char[int(arg0) + 1]>, "the ascend310p has no DataSyncBarrier");
+}
+
+#if __NPU_ARCH__ == 3510
+using MutexID = uint8_t;
+
+AQ_INLINE MutexID AllocMutexID()
+{
+    constexpr int UNRESERVED = 28;
+    const int id = __builtin_ctz(~aqemu::thisCore->takenMutexes);
+    AQ_CHECK(id < UNRESERVED, RESOURCE, "all %d mutexes are taken", UNRESERVED);
+    aqemu::thisCore->takenMutexes |= 1U << id;
+    return id;
+}
+
+AQ_INLINE void ReleaseMutexID(MutexID id)
+{
+    AQ_CHECK(id < 32 && (aqemu::thisCore->takenMutexes >> id & 1), FLAG, "mutex %d is released, but was not allocated",
+             id);
+    aqemu::thisCore->takenMutexes &= ~(1U << id);
+}
+
+struct Mutex {
+    template <pipe_t pipe>
+    AQ_INLINE static void Lock(MutexID id)
+    {
+        static_assert(pipe != PIPE_ALL, "Mutex::Lock takes one pipe");
+        if constexpr (aqemu::CHECKED) {
+            aqemu::Sanitizer().Lock(aqemu::PipeOf(pipe), id);
+        }
+    }
+
+    template <pipe_t pipe>
+    AQ_INLINE static void Unlock(MutexID id)
+    {
+        static_assert(pipe != PIPE_ALL, "Mutex::Unlock takes one pipe");
+        if constexpr (aqemu::CHECKED) {
+            aqemu::Sanitizer().Unlock(aqemu::PipeOf(pipe), id);
+        }
+    }
+};
+#endif
+
 }  // namespace AscendC

@@ -36,7 +36,16 @@ AQ_INLINE void RequireCtrlField()
                   "this SoC does not expose these CTRL bits");
 }
 
+template <uint32_t Core::* field>
+struct BuiltInVariable {
+    AQ_INLINE operator int64_t() const { return thisCore->*field; }
+};
+
 }  // namespace aqemu
+
+// Not macros, since kernels give their own variables these names too.
+inline constexpr aqemu::BuiltInVariable<&aqemu::Core::blockIdx> block_idx;
+inline constexpr aqemu::BuiltInVariable<&aqemu::Core::blockNum> block_num;
 
 namespace AscendC {
 
@@ -50,6 +59,8 @@ constexpr int16_t GetDataBlockSizeInBytes() { return aqemu::BLOCK_BYTES; }
 #if __NPU_ARCH__ == 3510
 constexpr uint32_t VECTOR_REG_WIDTH = aqemu::REGISTER_BYTES;
 constexpr uint32_t GetVecLen() { return VECTOR_REG_WIDTH; }
+constexpr uint32_t GetUBSizeInBytes() { return 248 * 1024; }
+AQ_INLINE uint32_t GetRuntimeUBSize() { return aqemu::thisCore->ubBytes; }
 #endif
 
 // The emulator keeps nothing of its own in the workspace.

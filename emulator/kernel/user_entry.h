@@ -56,14 +56,21 @@ private:
     }
 };
 
+// A kernel may share its name with a function of the C library, such as abs or select, which returns a value.
+template <typename... Parameters>
+constexpr auto AmongOverloads(void (*entry)(Parameters...))
+{
+    return entry;
+}
+
 }  // namespace aqemu
 
-#define AQ_USER_ENTRY(...)                                                                  \
-    using AqEntry = aqemu::UserEntry<decltype(+__VA_ARGS__)>;                               \
-    static const aqemu::Kernel AQ_KERNELS[] = {{"", nullptr, AqEntry::Call<+__VA_ARGS__>}}; \
-    static const aqemu::RegisteredKernels AQ_REGISTERED(AQ_KERNELS);                        \
-    extern "C" AQ_EXPORT const char* aqEmulatorParameters()                                 \
-    {                                                                                       \
-        static const std::string words = AqEntry::Describe();                               \
-        return words.c_str();                                                               \
+#define AQ_USER_ENTRY(...)                                                                                        \
+    using AqEntry = aqemu::UserEntry<decltype(aqemu::AmongOverloads(__VA_ARGS__))>;                               \
+    static const aqemu::Kernel AQ_KERNELS[] = {{"", nullptr, AqEntry::Call<aqemu::AmongOverloads(__VA_ARGS__)>}}; \
+    static const aqemu::RegisteredKernels AQ_REGISTERED(AQ_KERNELS);                                              \
+    extern "C" AQ_EXPORT const char* aqEmulatorParameters()                                                       \
+    {                                                                                                             \
+        static const std::string words = AqEntry::Describe();                                                     \
+        return words.c_str();                                                                                     \
     }

@@ -54,6 +54,19 @@ protected:
 constexpr size_t UB_SPAN = 256 * 1024;
 constexpr size_t UB_PAGE = 1024;
 
+struct CopyLoop {
+    uint32_t count = 1;
+    uint64_t ubPitch = 0;
+    uint64_t gmPitch = 0;
+};
+
+// The ascend950's loop mode, for copies in one direction.
+struct CopyLoops {
+    bool on = false;
+    CopyLoop inner;
+    CopyLoop outer;
+};
+
 struct Core {
     uint32_t blockIdx = 0;
     uint32_t blockNum = 0;
@@ -74,10 +87,12 @@ struct Core {
     size_t watchedBytes = 0;
     bool declaredVectorOnly = false;
 
-    // The registers that configure copies.
+    // The registers that configure instructions.
     bool padValueSet = false;  // by SetPadValue
     uint64_t padValue = 0;
     uint64_t vectorMask[2] = {~0ULL, ~0ULL};  // the tensor-level API's; its low word first
+    CopyLoops copyLoops[2];                   // out of UB, and into it
+    uint32_t takenMutexes = 0;                // a bit for each
 };
 
 AQ_EXPORT extern __thread Core* thisCore;

@@ -108,6 +108,10 @@ public:
     // Call after each change of CTRL, so that a report can point at the last one.
     virtual void ControlChanged() = 0;
 
+    // The ascend950's mutexes, which order the pipes of one core.
+    virtual void Lock(Pipe pipe, int id) = 0;
+    virtual void Unlock(Pipe pipe, int id) = 0;
+
 protected:
     ~Monitor() = default;
 };

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import kernels
-from ascquant.emulator import CompileError, SanitizerError
+from ascquant.emulator import SanitizerError
 
 SIZE = 1024
 FORMS = [
@@ -169,7 +169,7 @@ def test_broken_rules(kind, text, form, options):
             "ascend310p",
             {
                 "DataCopyPad(GlobalTensor<half>(), LocalTensor<half>(), DataCopyExtParams())": "has no DataCopyPad",
-                "DataCopy(LocalTensor<bfloat16_t>(), GlobalTensor<bfloat16_t>(), 16)": "no DataCopy for this type",
+                "DataCopy(LocalTensor<bool>(), GlobalTensor<bool>(), 32)": "no DataCopy for this type",
                 "SetPadValue(1)": "no SetPadValue",
             },
         ),
@@ -184,7 +184,49 @@ def test_broken_rules(kind, text, form, options):
     ],
 )
 def test_what_a_soc_lacks_does_not_compile(soc, calls):
-    with pytest.raises(CompileError) as error:
-        kernels.build(f"void run() {{ {'; '.join(calls)}; }}", soc)
-    failures = "\n".join(line for line in str(error.value).splitlines() if "static assertion failed" in line)
-    assert [text for text in calls.values() if text not in failures] == []
+    assert kernels.not_refused(calls, soc) == []
+
+
+@pytest.fixture(scope="module")
+def looped():
+    kernel = kernels.build("""
+    extern "C" __global__ __aicore__ void run(GM_ADDR x, GM_ADDR y, uint32_t ubPitch, uint32_t gmSkip, bool reset)
+    {
+        LocalTensor<uint8_t> ub(TPosition::VECCALC, 0, 1024);
+        GlobalTensor<uint8_t> src, dst;
+        src.SetGlobalBuffer(x + gmSkip);
+        dst.SetGlobalBuffer(y);
+        SetLoopModePara({2, 3, 50, ubPitch, 300, 192}, DataCopyMVType::OUT_TO_UB);
+        SetLoopModePara({3, 2, 192, 45, ubPitch, 500}, DataCopyMVType::UB_TO_OUT);
+        DataCopyPad(ub, src, DataCopyExtParams(2, 20, 1, 0, 0), DataCopyPadExtParams<uint8_t>());
+        PipeBarrier<PIPE_ALL>();
+        DataCopyPad(dst, ub, DataCopyExtParams(2, 20, 0, 2, 0));
+        ResetLoopModePara(DataCopyMVType::OUT_TO_UB);
+        if (reset) {
+            ResetLoopModePara(DataCopyMVType::UB_TO_OUT);
+        }
+    }""")
+    return lambda y, ub_pitch=96, gm_skip=0, reset=True: kernel(X, y, ub_pitch, gm_skip, reset)
+
+
+def test_loop_mode_transposes(looped):
+    y, expected = Y.copy(), Y
+    looped(y)
+    for i, j in np.ndindex(3, 2):
+        expected = np.uint8(moved(2, 20, 21, 22, src=300 * i + 50 * j, dst=45 * i + 500 * j, before=expected))
+    assert y.tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("state.*ResetLoopModePara", {"reset": False}),
+        ("misaligned.*80 bytes in UB", {"ub_pitch": 80}),
+        ("misaligned.*in loop mode", {"gm_skip": 1}),
+        ("argument.*below 2", {"ub_pitch": 2**21}),
+        ("missing_sync.*writes UB at 32", {"ub_pitch": 32}),
+    ],
+)
+def test_loop_modes_rules(looped, text, options):
+    with pytest.raises(SanitizerError, match=text):
+        looped(Y.copy(), **options)

@@ -35,6 +35,8 @@ public:
     void RemoveExclusiveBuffers() override;
     void SetFlag(Pipe from, Pipe to, int id) override;
     void WaitFlag(Pipe from, Pipe to, int id) override;
+    void Lock(Pipe pipe, int id) override;
+    void Unlock(Pipe pipe, int id) override;
     void Barrier(Pipe pipe) override;
     void BarrierOnAllPipes() override;
     void Signal(uint64_t channel, Pipe pipe) override;
@@ -46,10 +48,17 @@ public:
 
 private:
     static constexpr int EVENT_IDS = 8;
+    static constexpr int MUTEXES = 32;
 
     struct Flag {
         Clock clock;
         const Site* site;
+    };
+
+    struct Mutex {
+        Pipe pipe = Pipe::S;  // the last to lock it
+        const Site* lockedAt = nullptr;
+        std::optional<Clock> unlocked;
     };
 
     struct Buffer {
@@ -69,6 +78,7 @@ private:
     // pipes.cpp
     Clock& Known(Pipe pipe) { return known_[static_cast<int>(pipe)]; }
     Clock After(Pipe pipe);
+    Mutex& MutexOf(int id);
     std::optional<Flag>& FlagOf(Pipe from, Pipe to, int id);
     [[noreturn]] void ReportHazard(const Access& earlier, const Access& access, const std::string& place);
     bool IsOrdered(const Access& earlier, const Access& access);
@@ -104,6 +114,7 @@ private:
     std::array<Clock, PIPES> known_;  // what has finished before the next instruction of each pipe starts
     PipeTimes issued_{};
     std::optional<Flag> flags_[PIPES][PIPES][EVENT_IDS];
+    Mutex mutexes_[MUTEXES];
     std::map<uint64_t, size_t> signalsTaken_;
     const Site* controlChangedAt_ = nullptr;
 

@@ -120,6 +120,38 @@ void CheckedCore::WaitFlag(Pipe from, Pipe to, int id)
     flag.reset();
 }
 
+CheckedCore::Mutex& CheckedCore::MutexOf(int id)
+{
+    if (id >= MUTEXES) {
+        Fail(fault::RESOURCE, "mutex %d is outside 0 to %d", id, MUTEXES - 1);
+    }
+    return mutexes_[id];
+}
+
+void CheckedCore::Lock(Pipe pipe, int id)
+{
+    Mutex& mutex = MutexOf(id);
+    if (mutex.lockedAt != nullptr) {
+        Stop(fault::FLAG, Format("Lock<PIPE_%s>(%d) locks a mutex that is not unlocked", Name(pipe), id),
+             mutex.lockedAt);
+    }
+    // A pipe does not wait for itself.
+    if (mutex.unlocked && mutex.pipe != pipe) {
+        Known(pipe).Join(*mutex.unlocked);
+    }
+    mutex.pipe = pipe;
+    mutex.lockedAt = machine_.Here("Lock");
+}
+
+void CheckedCore::Unlock(Pipe pipe, int id)
+{
+    Mutex& mutex = MutexOf(id);
+    if (mutex.lockedAt == nullptr || mutex.pipe != pipe) {
+        Fail(fault::FLAG, "Unlock<PIPE_%s>(%d) unlocks a mutex that this pipe has not locked", Name(pipe), id);
+    }
+    mutex = {pipe, nullptr, After(pipe)};
+}
+
 void CheckedCore::Signal(uint64_t channel, Pipe pipe)
 {
     machine_.channels[channel].push_back(After(pipe));
@@ -248,6 +280,15 @@ void CheckedCore::Finish()
                 }
             }
         }
+    }
+    for (const Mutex& mutex : mutexes_) {
+        if (mutex.lockedAt != nullptr) {
+            machine_.Stop(fault::FLAG, "the kernel ends with a mutex still locked", state.blockIdx,
+                          mutex.lockedAt->frames);
+        }
+    }
+    if (state.copyLoops[0].on || state.copyLoops[1].on) {
+        Fail(fault::STATE, "the kernel ends with copies still in loop mode: ResetLoopModePara is missing");
     }
     // The atomic operation means nothing without a type.
     constexpr uint64_t OPERATION = 3ULL << ctrl::ATOMIC_OPERATION;
