@@ -9,6 +9,7 @@
 #include "../kernel/dtype_codes.h"
 #include "../kernel/language.h"
 #include "../kernel/pipe.h"
+#include "../kernel/pool.h"
 
 #if __NPU_ARCH__ == 3510
 #include "../kernel/reg/arithmetic.h"

@@ -19,6 +19,7 @@ struct QueueBuffer {
     // The flag that its next user must wait for.
     AscendC::HardEvent event{};
     AscendC::TEventID eventId = -1;
+    bool dormant = false;  // it is a TBufPool's, and the sanitizer does not know of it at present
 };
 
 // The buffers that InitBuffer gave to one queue or TBuf. They belong to the pipe, which may outlive it.
@@ -31,7 +32,46 @@ struct BufferSet {
         AQ_CHECK(count > 0, QUEUE, "%s comes before InitBuffer", name);
         AQ_CHECK(GetTPipePtr() != nullptr && buffers->view.data != nullptr, QUEUE,
                  "%s comes after its TPipe was reset or destroyed", name);
+        for (uint32_t index = 0; CHECKED && index < count && buffers[index].dormant; ++index) {
+            const LocalView& view = buffers[index].view;
+            Sanitizer().AddBuffer(view.data - thisCore->ub, view.length, true);
+            buffers[index].dormant = false;
+        }
     }
+};
+
+// The UB that a TBufPool has.
+class PoolSpace {
+public:
+    AQ_INLINE bool Assign(uint32_t offset, uint32_t bytes)
+    {
+        AQ_CHECK(uint64_t{offset} + bytes <= thisCore->ubBytes, RESOURCE,
+                 "a TBufPool of %u bytes at %u does not fit this SoC's %u bytes of UB", bytes, offset,
+                 thisCore->ubBytes);
+        offset_ = offset;
+        bytes_ = RoundUpToBlock(bytes);
+        used_ = 0;
+        return true;
+    }
+
+    AQ_INLINE bool Share(const PoolSpace& other, uint32_t bytes)
+    {
+        AQ_CHECK(bytes <= other.bytes_, RESOURCE, "a TBufPool of %u bytes is to share one of %u", bytes, other.bytes_);
+        return Assign(other.offset_, other.bytes_);
+    }
+
+protected:
+    AQ_INLINE uint32_t Take(const char* name, uint32_t bytes)
+    {
+        AQ_CHECK(bytes <= bytes_ - used_, RESOURCE, "%s is asked for %u bytes, and its TBufPool has %u left", name,
+                 bytes, bytes_ - used_);
+        return offset_ + std::exchange(used_, used_ + RoundUpToBlock(bytes));
+    }
+
+private:
+    uint32_t offset_ = 0;
+    uint32_t bytes_ = 0;
+    uint32_t used_ = 0;
 };
 
 }  // namespace aqemu
@@ -105,6 +145,18 @@ public:
         return true;
     }
 
+    template <class T>
+    AQ_INLINE bool InitBufPool(T& bufPool, uint32_t len)
+    {
+        return bufPool.Assign(std::exchange(used_, used_ + aqemu::RoundUpToBlock(len)), len);
+    }
+
+    template <class T, class U>
+    AQ_INLINE bool InitBufPool(T& bufPool, uint32_t len, U& shareBuf)
+    {
+        return bufPool.Share(shareBuf, len);
+    }
+
     AQ_INLINE TEventID FetchEventID(HardEvent evt)
     {
         const int id = __builtin_ctz(~uint32_t{Taken(evt)});
@@ -153,6 +205,8 @@ public:
 private:
     template <TPosition, TPosition, int32_t, auto>
     friend class TQueBind;
+    template <TPosition, uint32_t>
+    friend class TBufPool;
 
     AQ_INLINE uint8_t& Taken(HardEvent evt) { return takenIds_[static_cast<int>(evt)]; }
 
@@ -187,16 +241,19 @@ private:
         }
     }
 
+    AQ_INLINE void Finish(const char* occasion, aqemu::QueueBuffer& buffer, uint32_t index)
+    {
+        AQ_CHECK(
+            buffer.state == aqemu::QueueBuffer::FREE, QUEUE, "%s while its buffer %u is still %s", occasion, index,
+            buffer.state == aqemu::QueueBuffer::HELD ? "allocated: FreeTensor is missing" : "queued: DeQue is missing");
+        Await(buffer);
+    }
+
     AQ_INLINE void ReleaseBuffers()
     {
         for (uint32_t index = 0; index < count_; ++index) {
-            aqemu::QueueBuffer& buffer = buffers_[index];
-            AQ_CHECK(buffer.state == aqemu::QueueBuffer::FREE, QUEUE, "the TPipe ends while its buffer %u is still %s",
-                     index,
-                     buffer.state == aqemu::QueueBuffer::HELD ? "allocated: FreeTensor is missing"
-                                                              : "queued: DeQue is missing");
-            Await(buffer);
-            buffer = {};
+            Finish("the TPipe ends", buffers_[index], index);
+            buffers_[index] = {};
         }
         if constexpr (aqemu::CHECKED) {
             aqemu::Sanitizer().RemoveExclusiveBuffers();

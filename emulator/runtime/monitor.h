@@ -112,6 +112,9 @@ public:
     virtual void Lock(Pipe pipe, int id) = 0;
     virtual void Unlock(Pipe pipe, int id) = 0;
 
+    // A TBufPool gives up its buffers one by one.
+    virtual void RemoveBuffer(const void* buffer) = 0;
+
 protected:
     ~Monitor() = default;
 };

@@ -32,6 +32,7 @@ public:
     void FlushCache() override;
     void AddBuffer(uint32_t offset, uint64_t bytes, bool exclusive) override;
     void SetBufferFree(const void* buffer, bool free) override;
+    void RemoveBuffer(const void* buffer) override;
     void RemoveExclusiveBuffers() override;
     void SetFlag(Pipe from, Pipe to, int id) override;
     void WaitFlag(Pipe from, Pipe to, int id) override;

@@ -31,6 +31,11 @@ void CheckedCore::AddBuffer(uint32_t offset, uint64_t bytes, bool exclusive)
         Fail(fault::RESOURCE, "a buffer of %lu bytes at %u needs %lu bytes of UB, and this SoC has %u", bytes, offset,
              offset + bytes, state.ubBytes);
     }
+    for (const auto& [begin, other] : buffers_) {
+        if (exclusive && other.exclusive && begin < offset + bytes && offset < other.end) {
+            Fail(fault::QUEUE, "a buffer at %u overlaps one of another TBufPool, which needs a Reset first", offset);
+        }
+    }
     Buffer& buffer = buffers_[offset];
     buffer = {std::max(buffer.end, offset + bytes), exclusive};
     if (exclusive) {
@@ -47,6 +52,8 @@ void CheckedCore::SetBufferFree(const void* address, bool free)
         std::memset(ub_.defined + offset, 0, buffer.end - offset);
     }
 }
+
+void CheckedCore::RemoveBuffer(const void* address) { buffers_.erase(static_cast<const uint8_t*>(address) - ub_.data); }
 
 void CheckedCore::RemoveExclusiveBuffers()
 {

@@ -1,0 +1,78 @@
+"""TBufPool."""
+
+import numpy as np
+import pytest
+
+import kernels
+from ascquant.emulator import SanitizerError
+
+SOURCE = """
+using Queue = TQueBind<TPosition::VECIN, TPosition::VECOUT, 1>;
+
+__aicore__ inline uint64_t Move(Queue& queue, __gm__ int* x, __gm__ int* y, uint32_t count, bool frees = true)
+{
+    GlobalTensor<int> src, dst;
+    src.SetGlobalBuffer(x);
+    dst.SetGlobalBuffer(y);
+    LocalTensor<int> tile = queue.AllocTensor<int>();
+    DataCopy(tile, src, count);
+    queue.EnQue(tile);
+    tile = queue.DeQue<int>();
+    DataCopy(dst, tile, count);
+    if (frees) queue.FreeTensor(tile);
+    return (uint64_t)tile.GetPhyAddr();
+}
+
+extern "C" __global__ __aicore__ void run(__gm__ int* x, __gm__ int* y, __gm__ int* offsets, int fault)
+{
+    TPipe pipe;
+    TBufPool<TPosition::VECCALC> outer, first, second;
+    TBuf<> before, inside, after;
+    Queue narrow, wide;
+    pipe.InitBuffer(before, 32);
+    pipe.InitBufPool(outer, fault == 1 ? 1 << 18 : 250);
+    pipe.InitBuffer(after, 32);
+    outer.InitBuffer(inside, 50);
+    outer.InitBufPool(first, 160);
+    outer.InitBufPool(second, fault == 2 ? 192 : 160, first);
+    first.InitBuffer(narrow, fault == 3 ? 5 : 2, 32);
+    second.InitBuffer(wide, 1, fault == 4 ? 192 : 128);
+    const uint64_t base = (uint64_t)before.Get<int>().GetPhyAddr();
+    offsets[0] = (uint64_t)inside.Get<int>().GetPhyAddr() - base;
+    offsets[1] = (uint64_t)after.Get<int>().GetPhyAddr() - base;
+    offsets[2] = Move(narrow, x, y, 8, fault != 5) - base;
+    if (fault != 6) first.Reset();
+    offsets[3] = Move(wide, x + 8, y + 8, 32) - base;
+    second.Reset();
+    offsets[4] = Move(narrow, x + 40, y + 40, 8) - base;
+    first.Reset();
+}
+"""
+
+
+@pytest.fixture(scope="module")
+def kernel():
+    return kernels.build(SOURCE, "ascend910b")
+
+
+def test_pools_nest_and_share(kernel):
+    x, y, offsets = np.arange(48, dtype=np.int32), np.zeros(48, np.int32), np.zeros(5, np.int32)
+    kernel(x, y, offsets, 0)
+    assert y.tolist() == x.tolist()
+    assert offsets.tolist() == [32, 288, 96, 96, 128]
+
+
+@pytest.mark.parametrize(
+    ("fault", "text"),
+    [
+        (1, "resource.*does not fit"),
+        (2, "resource.*to share one of 160"),
+        (3, "resource.*may have 4 buffers"),
+        (4, "resource.*has 160 left"),
+        (5, "queue.*FreeTensor is missing"),
+        (6, "queue.*needs a Reset"),
+    ],
+)
+def test_broken_rules(kernel, fault, text):
+    with pytest.raises(SanitizerError, match=f"^{text}"):
+        kernel(*np.zeros((3, 48), np.int32), fault)
