@@ -15,7 +15,9 @@
 #include "../kernel/reg/arithmetic.h"
 #include "../kernel/reg/cast.h"
 #include "../kernel/reg/load_store.h"
+#include "../kernel/reg/logic.h"
 #include "../kernel/reg/mask.h"
+#include "../kernel/reg/math.h"
 #include "../kernel/reg/reduce.h"
 #endif
 

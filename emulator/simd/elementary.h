@@ -106,7 +106,7 @@ AQ_INLINE F32 Logarithm(F32 x)
     const F32 head = whole + f;
     const F32 y = head + (((whole - head) + f) + ((s * (halfSquare + series) + binades * LN2_LOW) - halfSquare));
     const F32 special = x == 0 ? Splat(-INFINITE) : (F32)((I32)x | (x < 0));
-    return (x > 0) & (x < INFINITE) ? y : special;
+    return ((x > 0) & (x < INFINITE)) ? y : special;
 }
 
 }  // namespace aqemu

@@ -116,7 +116,7 @@ AQ_INLINE Bytes DivideIntegers(Bytes a, Bytes b)
     const auto byZero = (Vec<T>)b == 0;
     // The host would trap on the lowest value over -1.
     const auto negates = std::is_signed_v<T> ? (Signed<T>)b == -1 : Signed<T>{};
-    const Vec<T> quotient = (Vec<T>)a / (byZero | negates ? Splat<T>(1) : (Vec<T>)b);
+    const Vec<T> quotient = (Vec<T>)a / ((byZero | negates) ? Splat<T>(1) : (Vec<T>)b);
     return Choose<T>(negates, (Bytes)(-(Unsigned<T>)a), (Bytes)quotient) | (Bytes)byZero;
 }
 
@@ -236,7 +236,7 @@ AQ_INLINE Bytes RsqrtOfCount(Bytes x, Modes modes)
             const F32 y = guess * MultiplyAdd(-0.5f * v * guess, guess, Splat(1.5f));
             const F32 error = MultiplyAdd(v, MultiplyAdd(-y, y, inverse), MultiplyAdd(-v, inverse, Splat(1.0f)));
             const F32 root = MultiplyAdd(0.5f * y, error, y);
-            return (v == 0) | (v == INFINITE) ? inverse : tiny ? root * 0x1p12f : root;
+            return ((v == 0) | (v == INFINITE)) ? inverse : tiny ? root * 0x1p12f : root;
         };
         return ThroughFloat<float>(modes, refined, x);
     } else {

@@ -213,8 +213,8 @@ namespace Reg {
 template <typename T, const RegTrait& regTrait = RegTraitNumOne>
 struct RegTensor : std::conditional_t<regTrait.REG_NUM == 2, aqemu::RegisterPair, aqemu::Register>,
                    aqemu::VectorFunction {
-    static_assert(regTrait.REG_NUM == 1 || (regTrait.REG_NUM == 2 && sizeof(T) == 8),
-                  "RegTraitNumTwo takes 64-bit elements");
+    static_assert(regTrait.REG_NUM == 1 || (regTrait.REG_NUM == 2 && (sizeof(T) == 8 || std::is_same_v<T, complex32>)),
+                  "RegTraitNumTwo takes complex32 and 64-bit elements");
     using ActualT = T;
     static constexpr RegTrait trait = regTrait;
     static constexpr int REG_NUM = regTrait.REG_NUM;
