@@ -74,7 +74,8 @@ def test_the_first_failure_names_the_wrong_assumption(assumption, monkeypatch):
         run = check()
     assert run.code != 0
     assert having(run, "failed")[0] == f"assumption/{assumption.name}"
-    assert run.cases[f"assumption/{assumption.name}"]["reason"].startswith(f"wrong assumption: {assumption.claim}")
+    verdict = "doubtful" if assumption.name == "token-workspace" else "wrong"
+    assert run.cases[f"assumption/{assumption.name}"]["reason"].startswith(f"{verdict} assumption: {assumption.claim}")
 
 
 def test_that_device_passes_when_it_breaks_nothing(monkeypatch):

@@ -71,7 +71,7 @@ def test_a_failure_on_the_npu_replays_on_the_cpu(npu):
     npu.fail("aclnnAqGroupedQuantMax", 507035, b"vector core exception")
     with only("assumption/token-workspace"):
         (case,) = check(device="npu").cases.values()
-    assert case["reason"].startswith("wrong assumption: a kernel of the type that SyncAll needs")
+    assert case["reason"].startswith("doubtful assumption: a kernel of the type that SyncAll needs")
     assert "vector core exception" in case["reason"]
     run = check("--cases", case["saved"])
     assert (run.code, run.cases[case["name"]]["reason"]) == (0, "saved from a failure on npu (ascend950)")

@@ -75,6 +75,7 @@ def test_the_page_has_the_table_and_the_plots_and_needs_nothing_else():
 def test_a_page_on_which_nothing_ran_does_not_say_passed():
     check("--cases", ttk({"is_enabled": "False"}), "--html", "page.html")
     assert "<h1>Could not run</h1>" in Path("page.html").read_text()
+    assert "grouped_quant_max 1 skipped" in " ".join(Page("page.html").text.split())
 
 
 def test_users_text_stays_text():

@@ -1,7 +1,7 @@
 """A run's outcomes as one HTML page, with no script and nothing to fetch."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from datetime import datetime, timezone
 from typing import Any, NamedTuple
 
@@ -29,12 +29,20 @@ def _cell(outcomes: list[Outcome]) -> Cell:
     return Cell("passed", f"{len(passed)} passed", detail, None) if passed else Cell("skipped", detail, "", None)
 
 
+def _idle(report: Report) -> Counter[str]:
+    """The operators of which no case ran. Their dtypes would only widen the table."""
+    ran = {outcome.case.op for outcome in report.outcomes if outcome.status != "skipped"}
+    return Counter(outcome.case.op for outcome in report.outcomes if outcome.case.op not in ran)
+
+
 def _matrix(report: Report) -> tuple[list[str], dict[str, dict[str, dict[str, Cell]]]]:
     """The input dtypes, and a cell for each under each operator and result dtype."""
     groups: dict[tuple[str, str, str], list[Outcome]] = defaultdict(list)
+    idle = _idle(report)
     for outcome in report.outcomes:
-        if (case := outcome.case).origin != "assumption":
-            groups[case.op, case.result, case.source].append(outcome)
+        if (case := outcome.case).origin != "assumption" and case.op not in idle:
+            result = outcome.comparisons[0].dtype if outcome.comparisons else case.result  # ATK gives none
+            groups[case.op, "as the input" if result and result == case.source else result, case.source].append(outcome)
     table: dict[str, dict[str, dict[str, Cell]]] = defaultdict(lambda: defaultdict(dict))
     for (op, result, source), outcomes in sorted(groups.items()):
         table[op][result][source] = _cell(outcomes)
@@ -82,6 +90,7 @@ def as_html(report: Report) -> bytes:
         date=datetime.now(timezone.utc).strftime("%Y-%m-%d %H:%M UTC"),
         sources=sources,
         matrix=matrix,
+        idle=_idle(report),
         curves=_curves(report),
         binades=Curve.BINADES,
         mare_factor=MARE_FACTOR,

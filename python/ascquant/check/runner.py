@@ -153,7 +153,8 @@ def _judge(trial: _Trial, device: Device, outcome: Outcome) -> None:
     except Exception as error:  # torch_npu reports a fault on the device as a plain RuntimeError
         faults, outcome.verdict = [_describe(error)], "error"
     if faults and case.claim:
-        faults.insert(0, f"wrong assumption: {case.claim}")
+        # A launch that gives no result may have failed for any reason.
+        faults.insert(0, f"{'wrong' if trial.actual else 'doubtful'} assumption: {case.claim}")
     if isinstance(device, Npu) and trial.actual and not case.claim:
         faults += trial.against_built_in(device, outcome)
     if faults and outcome.verdict == "passed":
