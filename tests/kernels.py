@@ -1,6 +1,8 @@
 """Builds the tests' own kernels for the checked emulator."""
 
 import hashlib
+import re
+from collections import defaultdict
 
 import pytest
 
@@ -30,3 +32,17 @@ def not_refused(calls, soc):
         build(f"void run() {{ {'; '.join(calls)}; }}", soc)
     failures = "\n".join(line for line in str(error.value).splitlines() if "static assertion failed" in line)
     return [call for call, text in calls.items() if text not in failures]
+
+
+def assert_refused(statements, declarations="", soc="ascend950"):
+    """Each statement must fail to compile with the text that it maps to. One compile serves them all."""
+    head = f"{declarations}\nvoid run() {{\n"
+    with pytest.raises(aq.emulator.CompileError) as caught:
+        build(head + "\n".join(statements) + "\n}", soc)
+    errors, number = defaultdict(str), None
+    for line in str(caught.value).splitlines():
+        if place := re.search(r"/tests/\w+\.cpp:(\d+):", line):
+            number = int(place[1]) - (PRELUDE + head).count("\n") - 1
+        if "error: " in line:
+            errors[number] += line
+    assert {text: errors[i] for i, (text, why) in enumerate(statements.items()) if why not in errors[i]} == {}

@@ -10,6 +10,7 @@
 #include "../kernel/language.h"
 #include "../kernel/pipe.h"
 #include "../kernel/pool.h"
+#include "../kernel/scalar_cast.h"
 
 #if __NPU_ARCH__ == 3510
 #include "../kernel/reg/arithmetic.h"
@@ -22,5 +23,6 @@
 #endif
 
 #if AQ_CHECKED
+#include "../kernel/vec/cast.h"
 #include "../kernel/vec/engine.h"
 #endif

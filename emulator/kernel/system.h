@@ -3,6 +3,10 @@
 
 #include "tensor.h"
 
+namespace AscendC {
+enum class SaturationMode : uint8_t { FLOAT, FLOAT8, INT, CAST };
+}
+
 namespace aqemu {
 
 // CTRL cannot change inside a vector function, and each of those is a function of its own. Declaring the read constant
@@ -40,6 +44,17 @@ template <uint32_t Core::* field>
 struct BuiltInVariable {
     AQ_INLINE operator int64_t() const { return thisCore->*field; }
 };
+
+// The CTRL bit that is 0 while the mode saturates.
+template <AscendC::SaturationMode mode>
+constexpr int SaturationBit()
+{
+    using AscendC::SaturationMode;
+    static_assert(
+        ARCH == 2201 && (mode == SaturationMode::FLOAT || mode == SaturationMode::CAST),
+        "only the ascend910b and ascend910_93 have SetSaturationFlag and GetSaturationFlag, for FLOAT and CAST");
+    return mode == SaturationMode::FLOAT ? ctrl::FLOATS_OVERFLOW : ctrl::INTEGER_CASTS_WRAP;
+}
 
 }  // namespace aqemu
 
@@ -96,6 +111,20 @@ AQ_INLINE void ResetCtrlSpr()
     constexpr uint64_t FIELD = CTRL_FIELD<startBit, endBit>;
     SetCtrlSpr<startBit, endBit>((ctrl::AT_RESET & FIELD) >> startBit);
     thisCore->ctrlAtRest = (thisCore->ctrlAtRest & ~FIELD) | (ctrl::AT_RESET & FIELD);
+}
+
+template <SaturationMode mode>
+AQ_INLINE void SetSaturationFlag(bool enableSat)
+{
+    constexpr int BIT = aqemu::SaturationBit<mode>();
+    aqemu::SetCtrl<BIT, BIT>(!enableSat);
+}
+
+template <SaturationMode mode>
+AQ_INLINE bool GetSaturationFlag()
+{
+    constexpr int BIT = aqemu::SaturationBit<mode>();
+    return (aqemu::thisCore->ctrl >> BIT & 1) == 0;
 }
 
 enum class CacheLine : uint64_t { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };

@@ -86,6 +86,8 @@ struct Core {
     uintptr_t watchedBegin = 0;  // the addresses among which GM and UB lie
     size_t watchedBytes = 0;
     bool declaredVectorOnly = false;
+    bool hasDeqScale = false;
+    uint16_t deqScale = 0;  // a half
 
     // The registers that configure instructions.
     bool padValueSet = false;  // by SetPadValue

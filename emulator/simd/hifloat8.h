@@ -49,38 +49,59 @@ struct Tables {
             codes[0][key] = sign | (code == INFINITY_CODE ? LARGEST_CODE : code);
             codes[1][key] = sign | code;
         }
+        for (int exponent = -22; exponent <= 15; ++exponent) {
+            const int bits = MantissaBits(exponent);
+            for (int mantissa = 0; mantissa < 1 << bits; ++mantissa) {
+                const int code = BinadeCode(exponent) + mantissa;
+                values[code] = code == INFINITY_CODE ? FLOAT_INFINITY : FloatBits(exponent) | mantissa << (23 - bits);
+                values[code | 0x80] = values[code] | 1U << 31;
+            }
+        }
+        values[0] = 0;
+        values[NAN_CODE] = FLOAT_MAGNITUDE;
     }
 
     uint8_t codes[2][KEYS];  // saturating, and overflowing
+    uint32_t values[256];    // float32 bits
 };
 
 inline const Tables TABLES;
 
+AQ_INLINE F32 Decode(U32 code)
+{
+    U32 bits = {};
+    AQ_UNROLL
+    for (int lane = 0; lane < VECTOR_BYTES / 4; ++lane) {
+        bits[lane] = TABLES.values[code[lane] & 0xFF];
+    }
+    return (F32)bits;
+}
+
 // Applies the hybrid rule where it differs from ties away. The result there is exact in the format, or out of its
-// range.
-AQ_INLINE I32 RoundHybrid(I32 bits)
+// range. A value steps up if its top 14 dropped bits reach the lowest 14 of `noise`.
+AQ_INLINE I32 RoundHybrid(I32 bits, I32 noise)
 {
     const I32 exponent = (bits >> 23 & 0xFF) - 127;
     const I32 size = exponent < 0 ? -exponent : exponent;
     const I32 step = (1 << 21) + ((size > 7) & (1 << 21)) + ((size > 15) & (1 << 22));
     const I32 lowestBinade = exponent == -23;  // rounds between 0 and 2^-22, so its leading one is dropped too
-    // The top 14 dropped bits are compared with the source's lowest 14. Both are scaled to the dropped bits' place.
+    // Both sides are scaled to the dropped bits' place.
     const I32 dropped = (bits & (step - 1)) | (lowestBinade & step);
-    const I32 threshold = (I32)((U32)(bits & 0x3FFF) << (U32)(7 - (size > 7) - (size > 15) - lowestBinade));
+    const I32 threshold = (I32)((U32)(noise & 0x3FFF) << (U32)(7 - (size > 7) - (size > 15) - lowestBinade));
     const I32 truncated = bits & -step;
     const I32 rounded = dropped >= threshold ? (I32)((U32)truncated + (U32)step) : truncated & ~lowestBinade;
     return (size > 3) & (size < 24) ? rounded : bits;
 }
 
-// Ties away from zero, or by the hybrid rule. Each code is in the low byte of its lane.
-template <bool hybrid, int parts>
+// Ties away from zero. Each code is in the low byte of its lane.
+template <int parts>
 AQ_INLINE void Encode(U32 (&lanes)[parts], Saturation mode)
 {
     constexpr int COUNT = parts * VECTOR_BYTES / 4;
     alignas(VECTOR_BYTES) uint32_t keys[COUNT];
     AQ_UNROLL
     for (int i = 0; i < parts; ++i) {
-        const U32 key = (hybrid ? (U32)RoundHybrid((I32)lanes[i]) : lanes[i]) >> KEY_SHIFT;
+        const U32 key = lanes[i] >> KEY_SHIFT;
         std::memcpy(keys + i * COUNT / parts, &key, VECTOR_BYTES);
     }
     const uint8_t* table = TABLES.codes[mode.overflows];

@@ -1,42 +1,72 @@
 #pragma once
 
-#include "../../simd/float16.h"
-#include "../../simd/hifloat8.h"
+#include "../cast_table.h"
 #include "../system.h"
-#include "register.h"
+#include "pair.h"
 
 namespace aqemu {
 
-AQ_INLINE Saturation FloatSaturation(bool traitSaturates)
+// `slot` says where in a lane the narrower side lies. The mask selects source elements.
+template <typename To, typename From, Rounding rounding, int slot>
+AQ_INLINE void CastRegister(Register& dst, const Register& src, const Mask& mask, Overflow mode)
 {
-    const auto bit = [](int index) AQ_LAMBDA { return static_cast<int32_t>(CtrlInVectorFunction() >> index & 1); };
-    const int32_t global = bit(ctrl::GLOBAL_SATURATION);
-    const int32_t overflows = (global & bit(ctrl::FLOATS_OVERFLOW)) | (~global & !traitSaturates);
-    return {overflows, overflows | bit(ctrl::SATURATION_KEEPS_NAN)};
-}
-
-template <typename Y, AscendC::RoundMode rounding>
-AQ_INLINE void EncodeFloat8(U32 (&lanes)[PARTS], Saturation mode)
-{
-    using AscendC::RoundMode;
-    if constexpr (std::is_same_v<Y, hifloat8_t>) {
-        static_assert(rounding == RoundMode::CAST_ROUND || rounding == RoundMode::CAST_HYBRID,
-                      "Cast to hifloat8_t takes CAST_ROUND or CAST_HYBRID");
-        hif8::Encode<rounding == RoundMode::CAST_HYBRID>(lanes, mode);
-    } else {
-        static_assert(rounding == RoundMode::CAST_RINT, "Cast to FP8 takes CAST_RINT");
-        AQ_UNROLL
-        for (U32& part : lanes) {
-            part = EncodeFloat<std::conditional_t<std::is_same_v<Y, fp8_e5m2_t>, E5M2, E4M3>>((F32)part, mode);
-        }
+    using Lane = CastLane<To, From>;
+    using Bits = typename Lane::Bits;
+    constexpr int FROM_SHIFT = Lane::FROM_BYTES < Lane::BYTES ? 8 * Lane::FROM_BYTES * slot : 0;
+    constexpr int TO_SHIFT = Lane::TO_BYTES < Lane::BYTES ? 8 * Lane::TO_BYTES * slot : 0;
+    const auto fromSlot = [](Bytes bytes) AQ_LAMBDA { return (Bytes)((Vec<Bits>)bytes >> FROM_SHIFT); };
+    const auto toSlot = [](Bytes bytes) AQ_LAMBDA { return (Bytes)((Vec<Bits>)bytes << TO_SHIFT); };
+    const auto selected = [&](Bytes bits) AQ_LAMBDA { return SpreadLowestByte<Bits>(fromSlot(bits)); };
+    const auto undefinedPart = [&](int i) AQ_LAMBDA {
+        const auto lowest = [](int bytes) AQ_LAMBDA { return (Bytes)Splat<Bits>(~0ULL >> (64 - 8 * bytes)); };
+        const Bytes spoilt = SpreadAnyByte<Bits>(fromSlot(Undefined(src, i)) & lowest(Lane::FROM_BYTES));
+        return toSlot(((spoilt & selected(mask.part[i])) | selected(Undefined(mask, i))) & lowest(Lane::TO_BYTES));
+    };
+    Trace(dst, undefinedPart, src, mask);
+    U32 lanes[PARTS];
+    AQ_UNROLL
+    for (int i = 0; i < PARTS; ++i) {
+        lanes[i] = (U32)fromSlot(src.part[i]);
+    }
+    Convert<To, From, rounding>(lanes, mode);
+    AQ_UNROLL
+    for (int i = 0; i < PARTS; ++i) {
+        dst.part[i] = toSlot((Bytes)lanes[i]) & selected(mask.part[i]);
     }
 }
+
+// Between a pair and a full register of 32-bit elements, so there is no slot to choose.
+template <typename To, typename From, Rounding rounding, int>
+AQ_INLINE void CastRegister(RegisterPair& dst, const Register& src, const Mask& mask, Overflow mode)
+{
+    Register first;
+    Register second;
+    Zip<From, 0>(first, src, src);
+    Zip<From, 1>(second, src, src);
+    CastRegister<To, From, rounding, 0>(first, first, WholeElements<To, 0>(mask), mode);
+    CastRegister<To, From, rounding, 0>(second, second, WholeElements<To, 1>(mask), mode);
+    SetWholeElements<To>(dst, first, second);
+}
+
+template <typename To, typename From, Rounding rounding, int>
+AQ_INLINE void CastRegister(Register& dst, const RegisterPair& src, const Mask& mask, Overflow mode)
+{
+    Register first = WholeElements<From, 0>(src);
+    Register second = WholeElements<From, 1>(src);
+    CastRegister<To, From, rounding, 0>(first, first, WholeElements<From, 0>(mask), mode);
+    CastRegister<To, From, rounding, 0>(second, second, WholeElements<From, 1>(mask), mode);
+    Unzip<To, 0>(dst, first, second);
+}
+
+// The table knows 4-bit integers by their name in tensors, and a register has no elements of that name.
+template <typename T>
+using TableType =
+    std::conditional_t<std::is_same_v<T, int4x2_t>, int4b_t, std::conditional_t<std::is_same_v<T, int4b_t>, void, T>>;
 
 }  // namespace aqemu
 
 namespace AscendC::Reg {
 
-// The layout says which slot of each 32-bit lane holds the narrow element. The mask selects source elements.
 template <typename T = DefaultType, typename U = DefaultType, const CastTrait& trait = castTrait, typename S,
           typename V>
 AQ_INLINE void Cast(S& dstReg, V& srcReg, MaskReg& mask)
@@ -44,42 +74,48 @@ AQ_INLINE void Cast(S& dstReg, V& srcReg, MaskReg& mask)
     using namespace aqemu;
     using To = ElementOf<T, S>;
     using From = ElementOf<U, V>;
-    constexpr int SLOT = static_cast<int>(trait.layoutMode);
-    static_assert(trait.mrgMode == MaskMergeMode::ZEROING, "Cast takes MaskMergeMode::ZEROING");
-    if constexpr (std::is_same_v<To, float> && IS_ONE_OF<From, half, bfloat16_t>) {
-        static_assert(SLOT == 0 || SLOT == 1, "this Cast takes RegLayout::ZERO or ONE");
-        const auto undefinedPart = [&](int i) AQ_LAMBDA {
-            const Bytes spoilt =
-                (Undefined(srcReg, i) & mask.Lanes<From>(i)) | SpreadLowestByte<From>(Undefined(mask, i));
-            return SpreadAnyByte<float>((Bytes)((U32)spoilt >> (16 * SLOT) & 0xFFFF));
-        };
-        Trace(dstReg, undefinedPart, srcReg, mask);
-        AQ_UNROLL
-        for (int i = 0; i < PARTS; ++i) {
-            const U32 code = (U32)(srcReg.part[i] & mask.Lanes<From>(i)) >> (16 * SLOT);
-            dstReg.part[i] = (Bytes)(std::is_same_v<From, half> ? DecodeHalf(code) : DecodeBfloat16(code));
+    constexpr cast::Modes MODES = cast::SUPPORT<TableType<From>, TableType<To>>.reg;
+    static_assert(MODES != 0, "Reg::Cast has no instruction for this pair of types");
+    if constexpr (MODES != 0) {
+        using Lane = CastLane<To, From>;
+        constexpr int SLOTS = Lane::BYTES / (sizeof(To) < sizeof(From) ? sizeof(To) : sizeof(From));
+        constexpr int SLOT = static_cast<int>(trait.layoutMode);
+        constexpr bool LAYOUT_FITS = SLOTS == 1 ? trait.layoutMode == RegLayout::UNKNOWN : 0 <= SLOT && SLOT < SLOTS;
+        constexpr bool MODE_FITS = (MODES & cast::Only(trait.roundMode)) != 0;
+        constexpr bool TAKES_SAT = (MODES & cast::SAT) != 0;
+        static_assert(LAYOUT_FITS,
+                      "Reg::Cast lacks this RegLayout for this pair: types of one width take UNKNOWN, and others a "
+                      "slot that the wider type has");
+        static_assert(MODE_FITS, "Reg::Cast lacks this RoundMode for this pair: one that never rounds takes UNKNOWN");
+        static_assert(TAKES_SAT == (trait.satMode != SatMode::UNKNOWN),
+                      "Reg::Cast lacks this SatMode for this pair: one that can saturate takes SAT or NO_SAT, and "
+                      "others UNKNOWN");
+        static_assert(trait.mrgMode == MaskMergeMode::ZEROING, "Reg::Cast takes only MaskMergeMode::ZEROING");
+        if constexpr (LAYOUT_FITS && MODE_FITS) {
+            const Overflow mode =
+                TAKES_SAT ? OverflowUnder(CtrlInVectorFunction(), trait.satMode == SatMode::SAT) : UNSATURATED_FLOATS;
+            CastRegister<To, From, RoundingOf(trait.roundMode), SLOT>(dstReg, srcReg, mask, mode);
         }
-    } else {
-        static_assert(std::is_same_v<From, float> && IS_ONE_OF<To, hifloat8_t, fp8_e5m2_t, fp8_e4m3fn_t>,
-                      "the emulator has no Cast for this pair");
-        static_assert(SLOT >= 0 && trait.satMode != SatMode::UNKNOWN, "this Cast needs a RegLayout and a SatMode");
-        const auto undefinedPart = [&](int i) AQ_LAMBDA {
-            const Bytes spoilt =
-                (Undefined(srcReg, i) & mask.Lanes<float>(i)) | SpreadLowestByte<float>(Undefined(mask, i));
-            return (Bytes)((U32)SpreadAnyByte<float>(spoilt) & 0xFFU << (8 * SLOT));
-        };
-        Trace(dstReg, undefinedPart, srcReg, mask);
-        U32 lanes[PARTS];
-        AQ_UNROLL
-        for (int i = 0; i < PARTS; ++i) {
-            lanes[i] = (U32)srcReg.part[i];
-        }
-        EncodeFloat8<To, trait.roundMode>(lanes, FloatSaturation(trait.satMode == SatMode::SAT));
-        AQ_UNROLL
-        for (int i = 0; i < PARTS; ++i) {
-            dstReg.part[i] = (Bytes)(lanes[i] << (8 * SLOT)) & mask.Lanes<float>(i);
+        // CANN imitates these two with shifts, and uses the source register as scratch.
+        if constexpr (IS_ONE_OF<fp8_e8m0_t, To, From>) {
+            if (static_cast<const Register*>(&dstReg) != &srcReg) {
+                Trace(srcReg, [](int) AQ_LAMBDA { return ~Bytes{}; });
+            }
         }
     }
+}
+
+template <typename T = DefaultType, RoundMode roundMode = RoundMode::CAST_NONE,
+          MaskMergeMode mode = MaskMergeMode::ZEROING, typename S>
+AQ_INLINE void Truncate(S& dstReg, S& srcReg, MaskReg& mask)
+{
+    using namespace aqemu;
+    using Float = ElementOf<T, S>;
+    static_assert(IS_ONE_OF<Float, half, bfloat16_t, float>, "Reg::Truncate takes half, bfloat16_t or float");
+    static_assert(((cast::FIVE | cast::NONE) & cast::Only(roundMode)) != 0, "Reg::Truncate lacks this RoundMode");
+    static_assert(mode == MaskMergeMode::ZEROING, "Reg::Truncate takes only MaskMergeMode::ZEROING");
+    CastRegister<Float, Float, RoundingOf(roundMode), 0>(dstReg, srcReg, mask,
+                                                         OverflowUnder(CtrlInVectorFunction(), false));
 }
 
 }  // namespace AscendC::Reg

@@ -1,0 +1,120 @@
+"""The device's scalar types, their conversions and their limits."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+from conversions import BITS, FLOATS, assert_values, convert, decode, samples, unsigned
+
+import kernels
+
+ROUNDED = {f"(Cast<float, int32_t, RoundMode::CAST_{mode}>(v))": mode for mode in ("RINT", "ROUND", "FLOOR", "CEIL")}
+# An expression of v, with the conversion that it must equal.
+CONVERSIONS = [
+    *((text, "float", "int32_t", mode) for text, mode in ROUNDED.items()),
+    ("(ScalarCast<float, half, RoundMode::CAST_ODD>(v))", "float", "half", "ODD"),
+    *(("v", source, "half", "RINT") for source in ("float", "int32_t")),
+    *((text, "float", "bfloat16_t", "RINT") for text in ("v", "Cast(v)", "ToBfloat16(v)")),
+    *(("v", source, "float", "NONE") for source in ("half", "bfloat16_t")),
+    ("Cast(v)", "bfloat16_t", "float", "NONE"),
+    *(("ToFloat(v)", name, "float", "NONE") for name in ("bfloat16_t", "hifloat8_t", "fp8_e5m2_t", "fp8_e4m3fn_t")),
+    *(("Cast(v)", name, "float", "NONE") for name in ("fp4x2_e2m1_t", "fp4x2_e1m2_t")),
+]
+LIMITS = ["Max", "Lowest", "Min", "Infinity", "NegativeInfinity", "QuietNaN", "SignalingNaN", "DeNormMin"]
+FLOAT_LIMITS = {
+    "half": [0x7BFF, 0xFBFF, 0x0400, 0x7C00, 0xFC00, 0x7E00, 0x7D00, 1],
+    "bfloat16_t": [0x7F7F, 0xFF7F, 0x0080, 0x7F80, 0xFF80, 0x7FC0, 0x7FA0, 1],
+    "float": [0x7F7FFFFF, 0xFF7FFFFF, 0x00800000, 0x7F800000, 0xFF800000, 0x7FC00000, 0x7FA00000, 1],
+}
+INTEGER_LIMITS = {
+    name: [np.iinfo(name[:-2]).max, *[np.iinfo(name[:-2]).min % 2 ** BITS[name]] * 2]
+    for name in ("int8_t", "uint8_t", "int16_t", "uint16_t", "int32_t", "uint32_t")
+}
+ALL_LIMITS = FLOAT_LIMITS | INTEGER_LIMITS
+ARITHMETIC = "(-v * v + v) / half(3) - v"
+
+BODIES = [f"EACH({source}, {target}, {text})" for text, source, target, _ in CONVERSIONS]
+BODIES += [f"EACH(half, half, {ARITHMETIC})", "EACH(half, half, (v += half(1), v *= 0.1f, v < 2 ? v : half(2)))"]
+BODIES += [
+    " ".join(f"(({name}*)y)[{i}] = NumericLimits<{name}>::{LIMITS[i]}();" for i in range(len(values)))
+    for name, values in ALL_LIMITS.items()
+]
+SOURCE = (
+    """
+#define EACH(From, To, expression) \\
+    for (uint32_t i = 0; i < count; ++i) { From v = ((From*)x)[i]; ((To*)y)[i] = expression; }
+
+extern "C" __global__ __aicore__ void run(GM_ADDR x, GM_ADDR y, uint32_t count, int index)
+{
+    switch (index) {
+"""
+    + "\n".join(f"case {index}: {body} break;" for index, body in enumerate(BODIES))
+    + """
+    }
+    GlobalTensor<uint8_t> written;
+    written.SetGlobalBuffer(y);
+    DataCacheCleanAndInvalid<uint8_t, CacheLine::ENTIRE_DATA_CACHE>(written);
+}
+"""
+)
+
+
+@cache
+def kernel():
+    return kernels.build(SOURCE)
+
+
+def run(index, codes, target):
+    y = np.zeros(codes.size, unsigned(target))
+    kernel()(codes, y, codes.size, index)
+    return y
+
+
+@pytest.mark.parametrize("index", range(len(CONVERSIONS)), ids=["-".join(case) for case in CONVERSIONS])
+def test_conversions(index):
+    text, source, target, mode = CONVERSIONS[index]
+    codes = samples(source)
+    given = codes | codes[::-1] << 4 if BITS[source] == 4 else codes  # only the low element counts
+    assert_values(run(index, given, target), target, convert(codes, source, target, mode), codes, text)
+
+
+@np.errstate(all="ignore")
+def test_half_arithmetic_rounds_after_each_operation():
+    codes = samples("half")
+    v = codes.view(FLOATS["half"])
+    mixed = ((v + 1).astype(np.float32) * np.float32(0.1)).astype(np.float16)
+    for offset, expected in enumerate([(-v * v + v) / 3 - v, np.where(mixed < 2, mixed, np.float16(2))]):
+        y = run(len(CONVERSIONS) + offset, codes, "half")
+        assert_values(y, "half", decode(expected.view(np.uint16), "half"), codes, BODIES[len(CONVERSIONS) + offset])
+
+
+@pytest.mark.parametrize("name", ALL_LIMITS)
+def test_numeric_limits(name):
+    index = len(BODIES) - len(ALL_LIMITS) + list(ALL_LIMITS).index(name)
+    assert run(index, np.zeros(len(ALL_LIMITS[name]), np.uint8), name).tolist() == ALL_LIMITS[name]
+
+
+def test_each_soc_has_only_its_own_types():
+    on_both = {
+        "hifloat8_t a;": "hifloat8_t",
+        "complex64 b;": "complex64",
+        "RoundMode::CAST_HYBRID;": "CAST_HYBRID",
+        "NumericLimits<float>::Max();": "only the ascend950 has NumericLimits",
+        "static_assert(!std::is_same_v<fp8_e5m2_t, uint8_t> || !std::is_same_v<fp8_e4m3fn_t, uint8_t>);": "assertion",
+    }
+    kernels.assert_refused(on_both | {"float c = bfloat16_t(1);": "use ToFloat"}, soc="ascend910b")
+    kernels.assert_refused(
+        on_both | {"bfloat16_t c;": "bfloat16_t", "ToBfloat16(1.0f);": "ToBfloat16"}, soc="ascend310p"
+    )
+
+
+def test_conversions_that_the_scalar_unit_lacks_do_not_compile():
+    kernels.assert_refused(
+        {
+            "Cast<float, int32_t, RoundMode::CAST_TRUNC>(1);": "the scalar Cast takes",
+            "Cast<float, half, RoundMode::CAST_RINT>(1);": "the scalar Cast takes",
+            "ToFloat(half(1));": "no ToFloat for this type",
+            "NumericLimits<int32_t>::Infinity();": "no such value for an integer",
+            "NumericLimits<int64_t>::Max();": "integers of 8 to 32 bits",
+        }
+    )
