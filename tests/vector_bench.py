@@ -14,7 +14,6 @@ SOCS = ["ascend950", "ascend910b", "ascend310p"]
 C_TYPES = {"float16": "half", "float32": "float", "float64": "double"}
 
 KERNEL = """
-%(definitions)s
 #define TENSORS(Type) using T = Type; auto a = ub[0].ReinterpretCast<T>(), b = ub[1].ReinterpretCast<T>(), \\
     c = ub[2].ReinterpretCast<T>(), d = ub[3].ReinterpretCast<T>(), blank = ub[4].ReinterpretCast<T>(); \\
     auto bits = ub[2], out = ub[3], spare = ub[5]; T s = *reinterpret_cast<T*>(&numbers.scalar)
@@ -53,13 +52,13 @@ class Bench:
     p: integers. m: a bit mask. s: a scalar.
     """
 
-    def __init__(self, soc, cases, definitions=""):
+    def __init__(self, soc, cases):
         self.soc, self.cases = soc, list(cases)
         lines = (
             f"    case {number}: {{ TENSORS({c_type(dtype)}); {text}; break; }}"
             for number, ((_, dtype), text) in enumerate(cases.items())
         )
-        self.text = KERNEL % {"bytes": BYTES, "cases": "\n".join(lines), "definitions": definitions}
+        self.text = KERNEL % {"bytes": BYTES, "cases": "\n".join(lines)}
 
     @cached_property
     def kernel(self):
@@ -78,10 +77,23 @@ class Bench:
         self.kernel(memory, self.cases.index((name, dtype)), numbers)
         return memory[3].view(dtype)
 
+    def dtypes(self, name):
+        return [dtype for each, dtype in self.cases if each == name]
+
     def refuses(self, kind, text, *arguments, **options):
         with pytest.raises(aq.emulator.SanitizerError, match=text) as caught:
             self(*arguments, **options)
         assert caught.value.kind == kind
+
+
+def bench_fixture(cases):
+    """A bench for each SoC, of `cases(soc)`."""
+
+    @pytest.fixture(scope="module", params=SOCS)
+    def bench(request):
+        return Bench(request.param, cases(request.param))
+
+    return bench
 
 
 def sample(dtype, seed):

@@ -23,6 +23,11 @@
 #endif
 
 #if AQ_CHECKED
+#include "../kernel/vec/arithmetic.h"
 #include "../kernel/vec/cast.h"
-#include "../kernel/vec/engine.h"
+#include "../kernel/vec/compare.h"
+#include "../kernel/vec/fill.h"
+#include "../kernel/vec/gather.h"
+#include "../kernel/vec/reduce.h"
+#include "../kernel/vec/scalar.h"
 #endif

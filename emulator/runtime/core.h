@@ -67,6 +67,12 @@ struct CopyLoops {
     CopyLoop outer;
 };
 
+// A register that the tensor-level API leaves a result in. `defined` has a bit for each bit of it.
+struct VectorResult {
+    uint8_t data[16] = {};
+    uint8_t defined[16] = {};
+};
+
 struct Core {
     uint32_t blockIdx = 0;
     uint32_t blockNum = 0;
@@ -95,6 +101,8 @@ struct Core {
     uint64_t vectorMask[2] = {~0ULL, ~0ULL};  // the tensor-level API's; its low word first
     CopyLoops copyLoops[2];                   // out of UB, and into it
     uint32_t takenMutexes = 0;                // a bit for each
+    VectorResult compareMask;
+    VectorResult lastSum;
 };
 
 AQ_EXPORT extern __thread Core* thisCore;

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from vector_bench import SOCS, Bench, assert_result, positions, sample, set_bits
+from vector_bench import assert_result, bench_fixture, positions, sample, set_bits
 
 STRIDES = "{uint8_t(p[2]), uint8_t(p[3]), uint8_t(p[4]), uint8_t(p[5]), uint8_t(p[6]), uint8_t(p[7])}"
 OUTSIDE = f"Add<T, false>(d, a, b, MASK_PLACEHOLDER, p[1], {STRIDES})"
@@ -32,21 +32,7 @@ RULES = {
 CASES = {(name, dtype): text for name, text in FORMS.items() for dtype in ("int16", "int32")}
 CASES |= {(name, "int32"): text for name, text in RULES.items()}
 A, B = sample("int32", 1), sample("int32", 2)
-TMP = """
-template <typename T> void Sum(aqemu::vec::Form f, LocalTensor<T> d, LocalTensor<T> a, LocalTensor<T> b) {
-  aqemu::vec::Map<aqemu::vec::ACCUMULATES>("Add", f, [](aqemu::vec::Row* r) {
-    for (int i = 0; i < 256 / sizeof(T); ++i) r[0].Set<T>(i, unsigned(r[1].Get<T>(i)) + r[2].Get<T>(i)); }, d, a, b); }
-template <typename T> void Add(LocalTensor<T> d, LocalTensor<T> a, LocalTensor<T> b, int n) {
-  Sum(aqemu::vec::Counted(n), d, a, b); }
-template <typename T, bool sets = true>
-void Add(LocalTensor<T> d, LocalTensor<T> a, LocalTensor<T> b, aqemu::vec::Mask m, uint8_t n, BinaryRepeatParams p) {
-  Sum(aqemu::vec::Repeated<sets>(m, n, p), d, a, b); }
-"""
-
-
-@pytest.fixture(scope="module", params=SOCS)
-def bench(request):
-    return Bench(request.param, CASES, TMP)
+bench = bench_fixture(lambda soc: CASES)
 
 
 @pytest.mark.parametrize("dtype", ["int16", "int32"])

@@ -1,62 +1,11 @@
 // How a tensor-level instruction walks its operands: repeats of 8 blocks, under a mask.
 #pragma once
 
-#include "mask.h"
+#include "operand.h"
 
 namespace aqemu::vec {
 
 constexpr uint32_t REPEAT_BITS = 8 * REGISTER_BYTES;
-
-// One repeat of one operand, without gaps. Lanes that are masked off load as zeros.
-struct Row {
-    static constexpr uint32_t PARTS = REGISTER_BYTES / VECTOR_BYTES;
-
-    union {
-        uint8_t data[REGISTER_BYTES] = {};
-        Bytes part[PARTS];
-    };
-    uint8_t undefined[REGISTER_BYTES] = {};
-
-    template <typename T>
-    AQ_INLINE T Get(uint32_t lane) const
-    {
-        T value;
-        std::memcpy(static_cast<void*>(&value), data + lane * sizeof(T), sizeof(T));
-        return value;
-    }
-
-    template <typename T>
-    AQ_INLINE void Set(uint32_t lane, const T& value)
-    {
-        std::memcpy(data + lane * sizeof(T), &value, sizeof(T));
-    }
-
-    AQ_INLINE bool IsUndefined(uint32_t lane, uint32_t bits) const
-    {
-        uint8_t any = 0;
-        for (uint32_t byte = lane * bits / 8; 8 * byte < (lane + 1) * bits; ++byte) {
-            any |= undefined[byte];
-        }
-        return any != 0;
-    }
-
-    AQ_INLINE void MarkUndefined(uint32_t lane, uint32_t bits)
-    {
-        std::memset(undefined + lane * bits / 8, 0xFF, (bits + 7) / 8);
-    }
-};
-
-struct Operand {
-    template <typename T>
-    AQ_INLINE Operand(const AscendC::LocalTensor<T>& view, Strides steps = {})
-        : tensor(view), bits(ELEMENT_BITS<T>), strides(steps)
-    {
-    }
-
-    LocalView tensor;
-    uint32_t bits;
-    Strides strides;
-};
 
 AQ_INLINE void CheckRange(const char* name, const char* what, int64_t value, int64_t least, int64_t most)
 {
@@ -70,34 +19,6 @@ AQ_INLINE void CheckNotEmpty(const char* name, bool empty)
              "%s is given a count, mask or repeatTime of 0, and this SoC does not promise to do nothing then", name);
 }
 
-// Some of UB's bytes.
-class ByteSet {
-public:
-    AQ_INLINE void Add(const uint8_t* ub, uint32_t bytes)
-    {
-        ForEachWord(ub, bytes, [&](uint64_t& word, uint64_t bits) AQ_LAMBDA { word |= bits; });
-    }
-
-    AQ_INLINE bool Meets(const uint8_t* ub, uint32_t bytes)
-    {
-        uint64_t common = 0;
-        ForEachWord(ub, bytes, [&](uint64_t& word, uint64_t bits) AQ_LAMBDA { common |= word & bits; });
-        return common != 0;
-    }
-
-private:
-    template <typename Visit>
-    AQ_INLINE void ForEachWord(const uint8_t* ub, uint32_t bytes, Visit visit)
-    {
-        const uint32_t begin = ub - thisCore->ub;
-        for (uint32_t word = begin / 64; 64 * word < begin + bytes; ++word) {
-            visit(words_[word], LeadingBits(begin + bytes, word) & ~LeadingBits(begin, word));
-        }
-    }
-
-    uint64_t words_[UB_SPAN / 64] = {};
-};
-
 class Instruction {
 public:
     // A repeat has as many lanes as the widest operand allows.
@@ -105,10 +26,10 @@ public:
         : name(api), lanes(REPEAT_BITS / widestBits)
     {
         Issue(Pipe::V, name);
-        const bool counts = (form.counted && form.setsMask) || InCounterMode();
+        counts = (form.counted && form.setsMask) || (InCounterMode() && !form.ignoresMask);
         uint64_t words[4] = {thisCore->vectorMask[0], thisCore->vectorMask[1]};
         if (form.setsMask) {
-            SetMask(form, counts, words);
+            SetMask(form, words);
         } else {
             AQ_CHECK(counts || lanes <= 128, UNSUPPORTED, "%s needs isSetMask for elements of 8 bits", name);
         }
@@ -142,9 +63,13 @@ public:
     AQ_INLINE Row Load(const Operand& src, uint32_t repeat) const
     {
         Row row;
+        row.Set(0, src.value);
         ForEachPiece(src, repeat, [&](uint8_t* ub, uint32_t at, uint32_t bytes) AQ_LAMBDA {
             Sanitizer().Read(ub, row.data + at, row.undefined + at, bytes);
         });
+        if (src.kind != Operand::VECTOR) {
+            row.Tile(0, src.bits / 8, REGISTER_BYTES);
+        }
         return row;
     }
 
@@ -174,7 +99,7 @@ public:
             ForEachPiece(src, repeat, [&](uint8_t* ub, uint32_t at, uint32_t bytes) AQ_LAMBDA {
                 const uint32_t first = dst.bits < src.bits ? 0 : at;
                 const uint32_t last = dst.bits < src.bits ? 0 : at + bytes - 1;
-                const bool coincide = dst.bits <= src.bits &&
+                const bool coincide = src.kind == Operand::VECTOR && dst.bits <= src.bits &&
                                       Address(dst, repeat, first) == Address(src, repeat, first) &&
                                       Address(dst, repeat, last) == Address(src, repeat, last);
                 AQ_CHECK(coincide || !written.Meets(ub, bytes), ARGUMENT,
@@ -190,6 +115,12 @@ public:
     template <typename Visit>
     AQ_INLINE void ForEachPiece(const Operand& operand, uint32_t repeat, Visit visit) const
     {
+        if (operand.kind != Operand::VECTOR) {
+            if (const uint32_t size = operand.bits / 8; operand.kind == Operand::ELEMENT) {
+                visit(Reach(name, operand.tensor, size, size), 0, size);
+            }
+            return;
+        }
         const uint64_t left = total_ - uint64_t{repeat} * lanes;
         for (uint32_t run = 0; run < runCount_ && runs_[run].begin < left; ++run) {
             const uint32_t firstBit = runs_[run].begin * operand.bits;
@@ -208,9 +139,10 @@ public:
     const char* const name;
     const uint32_t lanes;
     uint32_t repeats;
+    bool counts;  // counter mode: the mask is a number of elements
 
 private:
-    AQ_INLINE void SetMask(const Form& form, bool counts, uint64_t (&words)[4]) const
+    AQ_INLINE void SetMask(const Form& form, uint64_t (&words)[4]) const
     {
         AQ_CHECK(counts || form.count >= 0, ARGUMENT, "%s is given a mask of %ld", name, form.count);
         for (uint32_t word = 0; word < 4; ++word) {
@@ -221,6 +153,9 @@ private:
             }
         }
         // The ascend950 imitates these calls with registers, and needs the mask register only to pass bits.
+        if (form.ignoresMask) {
+            return;
+        }
         if (ARCH != 3510 && form.counted) {
             AscendC::SetMaskNorm();
             AscendC::ResetMask();
@@ -255,9 +190,11 @@ private:
 
 // How Map treats its operands, as bits.
 enum Trait : uint32_t {
-    READS_DST = 1,    // the result's Row starts as the destination's old value
-    BITWISE = 2,      // each bit of the result depends only on that bit of the sources
-    ACCUMULATES = 4,  // with a repeat stride of 0, the second source may be what the last repeat wrote
+    READS_DST = 1,     // the result's Row starts as the destination's old value
+    BITWISE = 2,       // each bit of the result depends only on that bit of the sources
+    ACCUMULATES = 4,   // with a repeat stride of 0, the second source may be what the last repeat wrote
+    ZERO_DECIDES = 8,  // a defined 0 in either source defines that bit of the result
+    ONE_DECIDES = 16,
 };
 
 AQ_INLINE void SpreadUndefined(Row& to, uint32_t toBits, const Row& from, uint32_t fromBits, uint32_t lanes,
@@ -276,17 +213,25 @@ AQ_INLINE void SpreadUndefined(Row& to, uint32_t toBits, const Row& from, uint32
     }
 }
 
+// Gives a call's strides to its vectors, in order. Returns the widest operand's bits.
+AQ_INLINE uint32_t ApplyStrides(const Form& form, Operand* operands, uint32_t count)
+{
+    uint32_t widest = 0;
+    for (uint32_t each = 0, vectors = 0; each < count; ++each) {
+        if (operands[each].kind == Operand::VECTOR) {
+            operands[each].strides = form.strides[vectors++];
+        }
+        widest = Larger(widest, operands[each].bits);
+    }
+    return widest;
+}
+
 // All of Map that does not depend on types, so that a kernel compiles it once.
 __attribute__((noinline)) AQ_INLINE void MapRows(const char* name, const Form& form, uint32_t traits, Operand* operands,
                                                  uint32_t count, void (*compute)(const void*, Row*),
                                                  const void* context)
 {
-    uint32_t widest = 0;
-    for (uint32_t each = 0; each < count; ++each) {
-        operands[each].strides = form.strides[each];
-        widest = operands[each].bits > widest ? operands[each].bits : widest;
-    }
-    const Instruction instruction(name, form, widest);
+    const Instruction instruction(name, form, ApplyStrides(form, operands, count));
     const Operand& dst = operands[0];
     for (uint32_t each = 1; each < count; ++each) {
         const bool stays = dst.strides.repeat == 0 || operands[each].strides.repeat == 0;
@@ -298,6 +243,11 @@ __attribute__((noinline)) AQ_INLINE void MapRows(const char* name, const Form& f
             rows[each] = instruction.Load(operands[each], repeat);
             SpreadUndefined(rows[0], dst.bits, rows[each], operands[each].bits, instruction.lanes, traits & BITWISE);
         }
+        for (uint32_t at = 0; (traits & (ZERO_DECIDES | ONE_DECIDES)) && at < REGISTER_BYTES; ++at) {
+            const uint8_t flip = traits & ONE_DECIDES ? 0xFF : 0;
+            rows[0].undefined[at] &= (rows[1].undefined[at] | (rows[1].data[at] ^ flip)) &
+                                     (rows[2].undefined[at] | (rows[2].data[at] ^ flip));
+        }
         compute(context, rows);
         instruction.Store(dst, repeat, rows[0]);
     }
@@ -305,13 +255,12 @@ __attribute__((noinline)) AQ_INLINE void MapRows(const char* name, const Form& f
 
 // An instruction whose lanes are independent, with up to two sources of any widths. For each repeat, compute(rows) sets
 // the data of rows[0] from the sources in rows[1] and rows[2]. It may compute the lanes that are masked off too.
-template <uint32_t traits = 0, typename Compute, typename... Types>
-AQ_INLINE void Map(const char* name, const Form& form, const Compute& compute,
-                   const AscendC::LocalTensor<Types>&... dstAndSources)
+template <uint32_t traits = 0, typename Compute, typename... Operands>
+AQ_INLINE void Map(const char* name, const Form& form, const Compute& compute, const Operands&... dstAndSources)
 {
     Operand operands[] = {dstAndSources...};
     const auto call = [](const void* context, Row* rows) AQ_LAMBDA { (*static_cast<const Compute*>(context))(rows); };
-    MapRows(name, form, traits, operands, sizeof...(Types), call, &compute);
+    MapRows(name, form, traits, operands, sizeof...(Operands), call, &compute);
 }
 
 }  // namespace aqemu::vec

@@ -28,6 +28,15 @@ struct UnaryRepeatParams {
     bool halfBlock = false;
 };
 
+// Where a call takes a scalar from a tensor: 0 for the left operand, 1 for the right.
+struct BinaryConfig {
+    int8_t scalarTensorIndex = 1;
+};
+
+inline constexpr BinaryConfig DEFAULT_BINARY_CONFIG = {};
+
+struct BinaryDefaultType {};
+
 struct BinaryRepeatParams {
     BinaryRepeatParams() = default;
     AQ_INLINE BinaryRepeatParams(uint8_t dstBlk, uint8_t src0Blk, uint8_t src1Blk, uint8_t dstRep, uint8_t src0Rep,
@@ -80,7 +89,8 @@ struct Form {
     int64_t count;  // of all elements if `counted`, else the contiguous mask
     const uint64_t* bits;
     int64_t times;
-    Strides strides[3];  // of the destination, then of the sources
+    Strides strides[3];  // of the destination, then of the sources that are vectors
+    bool ignoresMask = false;
 };
 
 // The ascend950 ignores isSetMask in this form.
@@ -107,6 +117,20 @@ AQ_INLINE Form Repeated(MaskOf<Word> mask, int64_t times, const AscendC::BinaryR
 {
     return Repeated<isSetMask>(mask, times, Strides{p.dstBlkStride, p.dstRepStride}, {p.src0BlkStride, p.src0RepStride},
                                {p.src1BlkStride, p.src1RepStride});
+}
+
+// For the instructions that neither use nor change the mask register.
+AQ_INLINE Form Unmasked(Form form)
+{
+    form.setsMask = form.ignoresMask = true;
+    form.count = form.counted ? form.count : REGISTER_BYTES;
+    form.bits = nullptr;
+    return form;
+}
+
+AQ_INLINE Form WholeRepeats(int64_t times)
+{
+    return Unmasked(Repeated<true>(Mask(AscendC::MASK_PLACEHOLDER), times, Strides{}));
 }
 
 // One word of a mask whose first `count` bits are set.

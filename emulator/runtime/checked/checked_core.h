@@ -34,6 +34,7 @@ public:
     void SetBufferFree(const void* buffer, bool free) override;
     void RemoveBuffer(const void* buffer) override;
     void RemoveExclusiveBuffers() override;
+    void RequireScratch(uint32_t bytes) override;
     void SetFlag(Pipe from, Pipe to, int id) override;
     void WaitFlag(Pipe from, Pipe to, int id) override;
     void Lock(Pipe pipe, int id) override;

@@ -62,6 +62,16 @@ void CheckedCore::RemoveExclusiveBuffers()
     }
 }
 
+void CheckedCore::RequireScratch(uint32_t bytes)
+{
+    for (const auto& [offset, buffer] : buffers_) {
+        if (buffer.end > state.ubBytes - bytes) {
+            Fail(fault::RESOURCE, "%s needs the last %u bytes of UB, from %u, and a buffer ends at %lu",
+                 current_.site->name, bytes, state.ubBytes - bytes, buffer.end);
+        }
+    }
+}
+
 uint64_t CheckedCore::UbOffset(const void* address, size_t bytes)
 {
     const char* name = current_.site->name;
