@@ -4,6 +4,7 @@
 
 #include "../kernel/types.h"
 #include "elementary.h"
+#include "host_halves.h"
 
 namespace AscendC {
 
@@ -69,22 +70,6 @@ AQ_INLINE U32 Narrow(F32 x, Modes modes)
     }
 }
 
-// function(F32...), rounded to T. float has over twice the bits of the other two, so + - * / and the square root come
-// out as if rounded once.
-template <typename T, typename Function, typename... Operands>
-AQ_INLINE Bytes ThroughFloat(Modes modes, Function function, Operands... operands)
-{
-    static_assert(IS_FLOAT<T>);
-    if constexpr (std::is_same_v<T, float>) {
-        const F32 result = function((F32)operands...);
-        return (Bytes)(result == result ? (U32)result : Splat(MAGNITUDE<float>));
-    } else {
-        return (Bytes)(Narrow<T>(function(Widen<T, 0>(operands)...), modes) |
-                       Narrow<T>(function(Widen<T, 1>(operands)...), modes) << 16);
-    }
-}
-
-// For a result that was made without ThroughFloat.
 template <typename T>
 AQ_INLINE Bytes Saturated(Bytes x, Modes modes)
 {
@@ -94,6 +79,28 @@ AQ_INLINE Bytes Saturated(Bytes x, Modes modes)
         return modes.halvesSaturate ? (Bytes)saturated : x;
     }
     return x;
+}
+
+// function(F32...), rounded to T. float has over twice the bits of the other two, so + - * / and the square root come
+// out as if rounded once.
+template <typename T, typename Function, typename... Operands>
+AQ_INLINE Bytes ThroughFloat(Modes modes, Function function, Operands... operands)
+{
+    static_assert(IS_FLOAT<T>);
+    if constexpr (std::is_same_v<T, float>) {
+        const F32 result = function((F32)operands...);
+        return (Bytes)(result == result ? (U32)result : Splat(MAGNITUDE<float>));
+#ifdef AQ_HOST_HALVES
+    } else if constexpr (std::is_same_v<T, half>) {
+        const auto both = [&](auto... floats)
+                              AQ_LAMBDA { return NarrowOnHost(function(floats.low...), function(floats.high...)); };
+        const Signed<T> result = (Signed<T>)both(WidenOnHost(operands)...);
+        return Saturated<T>((Bytes)((result & 0x7FFF) > 0x7C00 ? Splat<int16_t>(0x7FFF) : result), modes);
+#endif
+    } else {
+        return (Bytes)(Narrow<T>(function(Widen<T, 0>(operands)...), modes) |
+                       Narrow<T>(function(Widen<T, 1>(operands)...), modes) << 16);
+    }
 }
 
 // function(a, b, c), clamped to T's range. Few kernels ask for this, so it goes lane by lane.
