@@ -4,6 +4,7 @@
 #include "../kernel/algorithms.h"
 #include "../kernel/atomics.h"
 #include "../kernel/copy.h"
+#include "../kernel/copy_nd.h"
 #include "../kernel/cross_core.h"
 #include "../kernel/debug.h"
 #include "../kernel/dtype_codes.h"

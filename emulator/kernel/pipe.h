@@ -38,11 +38,35 @@ struct BufferSet {
             buffers[index].dormant = false;
         }
     }
+
+    // How a pool fills it.
+    AQ_INLINE void InitStartBufHandle(QueueBuffer* startBufhandle, uint8_t num, uint32_t len)
+    {
+        AQ_CHECK(num > 0 && len > 0, ARGUMENT, "InitBuffer is asked for %u buffers of %u bytes", num, len);
+        *this = {startBufhandle, num};
+    }
+
+    template <typename T>
+    AQ_INLINE void InitBufHandle(T*, uint32_t index, QueueBuffer* bufhandle, uint32_t curPoolAddr, uint32_t len)
+    {
+        uint8_t* data = thisCore->ub + curPoolAddr;
+        bufhandle[index] = {{data, data, data + len, len, T::poolPos}};
+        bufhandle[index].dormant = true;
+    }
 };
 
 // The UB that a TBufPool has.
 class PoolSpace {
 public:
+    AQ_INLINE PoolSpace& Space() { return *this; }
+    AQ_INLINE uint32_t GetCurAddr() const { return offset_ + used_; }
+
+    AQ_INLINE void SetCurAddr(uint32_t curAddr)
+    {
+        Rewind();
+        Take("SetCurAddr", curAddr - offset_);
+    }
+
     AQ_INLINE bool Assign(uint32_t offset, uint32_t bytes)
     {
         AQ_CHECK(uint64_t{offset} + bytes <= thisCore->ubBytes, RESOURCE,
@@ -61,6 +85,8 @@ public:
     }
 
 protected:
+    AQ_INLINE void Rewind() { used_ = 0; }
+
     AQ_INLINE uint32_t Take(const char* name, uint32_t bytes)
     {
         AQ_CHECK(bytes <= bytes_ - used_, RESOURCE, "%s is asked for %u bytes, and its TBufPool has %u left", name,
@@ -148,13 +174,13 @@ public:
     template <class T>
     AQ_INLINE bool InitBufPool(T& bufPool, uint32_t len)
     {
-        return bufPool.Assign(std::exchange(used_, used_ + aqemu::RoundUpToBlock(len)), len);
+        return bufPool.Space().Assign(std::exchange(used_, used_ + aqemu::RoundUpToBlock(len)), len);
     }
 
     template <class T, class U>
     AQ_INLINE bool InitBufPool(T& bufPool, uint32_t len, U& shareBuf)
     {
-        return bufPool.Share(shareBuf, len);
+        return bufPool.Space().Share(shareBuf.Space(), len);
     }
 
     AQ_INLINE TEventID FetchEventID(HardEvent evt)
@@ -212,10 +238,9 @@ private:
 
     AQ_INLINE void Give(aqemu::BufferSet& owner, TPosition position, uint32_t num, uint32_t len)
     {
-        AQ_CHECK(num > 0 && len > 0, ARGUMENT, "InitBuffer is asked for %u buffers of %u bytes", num, len);
         AQ_CHECK(count_ + num <= aqemu::MAX_BUFFERS, RESOURCE, "a kernel may have 64 buffers, and this makes %u",
                  count_ + num);
-        owner = {buffers_ + count_, num};
+        owner.InitStartBufHandle(buffers_ + count_, num, len);
         for (uint32_t index = 0; index < num; ++index) {
             aqemu::LocalView view = aqemu::AddBuffer(position, used_, len, true);
             view.length = view.bufferEnd - view.bufferBegin;

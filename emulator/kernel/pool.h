@@ -5,34 +5,49 @@
 
 namespace AscendC {
 
+using TBufHandle = aqemu::QueueBuffer*;
+
 template <TPosition pos, uint32_t bufIDSize = 4>
 class TBufPool : public aqemu::PoolSpace {
 public:
+    static constexpr TPosition poolPos = pos;
+
+    AQ_INLINE ~TBufPool()
+    {
+        for (aqemu::QueueBuffer& buffer : buffers_) {
+            if (GetTPipePtr() != nullptr) {
+                GetTPipePtr()->Await(buffer);
+            } else if (buffer.eventId >= 0) {
+                aqemu::WaitFlag(buffer.event, buffer.eventId);
+            }
+        }
+    }
+
     template <class T>
     AQ_INLINE bool InitBuffer(T& que, uint8_t num, uint32_t len)
     {
-        return Give(que, T::POSITION, num, len);
+        return Give(que, num, len);
     }
 
     template <TPosition bufPos>
     AQ_INLINE bool InitBuffer(TBuf<bufPos>& buf, uint32_t len)
     {
-        return Give(buf, bufPos, 1, len);
+        return Give(buf, 1, len);
     }
 
     template <class T>
     AQ_INLINE bool InitBufPool(T& bufPool, uint32_t len)
     {
-        return bufPool.Assign(Take("InitBufPool", len), len);
+        return bufPool.Space().Assign(Take("InitBufPool", len), len);
     }
 
     template <class T, class U>
     AQ_INLINE bool InitBufPool(T& bufPool, uint32_t len, U& shareBuf)
     {
-        return bufPool.Share(shareBuf, len);
+        return bufPool.Space().Share(shareBuf.Space(), len);
     }
 
-    // Its queues can be used again afterwards, but it has no room for more.
+    // Its queues can be used again afterwards. Only the ascend950's can also be given new ones in their place.
     AQ_INLINE void Reset()
     {
         for (uint32_t index = 0; index < bufIDSize; ++index) {
@@ -44,24 +59,28 @@ public:
             }
         }
         count_ = 0;
-        Assign(0, 0);
+        aqemu::ARCH == 3510 ? Rewind() : void(Assign(0, 0));
+    }
+
+    AQ_INLINE TBufHandle GetBufHandle(uint8_t offset) { return buffers_ + offset; }
+    AQ_INLINE uint8_t GetCurBufSize() const { return count_; }
+
+    AQ_INLINE void SetCurBufSize(uint32_t count)
+    {
+        AQ_CHECK(count <= bufIDSize, RESOURCE, "this TBufPool may have %u buffers, and this makes %u", bufIDSize,
+                 count);
+        count_ = count;
     }
 
 private:
     static_assert(bufIDSize <= 16, "a TBufPool has at most 16 buffers");
 
-    AQ_INLINE bool Give(aqemu::BufferSet& owner, TPosition position, uint32_t num, uint32_t len)
+    AQ_INLINE bool Give(aqemu::BufferSet& owner, uint32_t num, uint32_t len)
     {
-        AQ_CHECK(num > 0 && len > 0, ARGUMENT, "InitBuffer is asked for %u buffers of %u bytes", num, len);
-        AQ_CHECK(count_ + num <= bufIDSize, RESOURCE, "this TBufPool may have %u buffers, and this makes %u", bufIDSize,
-                 count_ + num);
-        owner = {buffers_ + count_, num};
+        owner.InitStartBufHandle(GetBufHandle(count_), num, len);
+        SetCurBufSize(count_ + num);
         for (uint32_t index = 0; index < num; ++index) {
-            uint8_t* data = aqemu::thisCore->ub + Take("InitBuffer", len);
-            const uint32_t bytes = aqemu::RoundUpToBlock(len);
-            aqemu::QueueBuffer& buffer = buffers_[count_++];
-            buffer = {{data, data, data + bytes, bytes, position}};
-            buffer.dormant = true;
+            owner.InitBufHandle(this, index, owner.buffers, Take("InitBuffer", len), aqemu::RoundUpToBlock(len));
         }
         return true;
     }
@@ -71,3 +90,19 @@ private:
 };
 
 }  // namespace AscendC
+
+// The members of a pool that lays out its own buffers.
+#define EXTERN_IMPL_BUFPOOL(Pool, position, size)                                                            \
+public:                                                                                                      \
+    static constexpr AscendC::TPosition poolPos = position;                                                  \
+    AQ_INLINE aqemu::PoolSpace& Space() { return tBufPoolImpl; }                                             \
+    AQ_INLINE void Init() { tBufPoolImpl.Assign(0, 0); }                                                     \
+    AQ_INLINE void Reset() { tBufPoolImpl.Reset(); }                                                         \
+    AQ_INLINE AscendC::TBufHandle GetBufHandle(uint8_t offset) { return tBufPoolImpl.GetBufHandle(offset); } \
+    AQ_INLINE uint32_t GetCurAddr() { return tBufPoolImpl.GetCurAddr(); }                                    \
+    AQ_INLINE void SetCurAddr(uint32_t curAddr) { tBufPoolImpl.SetCurAddr(curAddr); }                        \
+    AQ_INLINE uint8_t GetCurBufSize() { return tBufPoolImpl.GetCurBufSize(); }                               \
+    AQ_INLINE void SetCurBufSize(uint8_t curBufSize) { tBufPoolImpl.SetCurBufSize(curBufSize); }             \
+                                                                                                             \
+private:                                                                                                     \
+    AscendC::TBufPool<position, size> tBufPoolImpl

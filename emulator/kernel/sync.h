@@ -105,6 +105,17 @@ AQ_INLINE void DataSyncBarrier()
     static_assert(aqemu::IF_USED<aqemu::ARCH != 2002, char[int(arg0) + 1]>, "the ascend310p has no DataSyncBarrier");
 }
 
+// These two act only inside a SuperKernel, and a launch here is always one kernel.
+template <bool FORCE = false>
+AQ_INLINE void WaitPreTaskEnd()
+{
+}
+
+template <pipe_t AIV_PIPE = PIPE_MTE3, pipe_t AIC_PIPE = PIPE_MTE3, bool FORCE = false>
+AQ_INLINE void SetNextTaskStart()
+{
+}
+
 #if __NPU_ARCH__ == 3510
 using MutexID = uint8_t;
 

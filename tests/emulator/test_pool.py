@@ -23,6 +23,20 @@ __aicore__ inline uint64_t Move(Queue& queue, __gm__ int* x, __gm__ int* y, uint
     return (uint64_t)tile.GetPhyAddr();
 }
 
+struct Reversed {
+    __aicore__ inline Reversed() { Init(); }
+    __aicore__ inline void InitBuffer(Queue& queue, uint32_t len)
+    {
+        const TBufHandle handle = GetBufHandle(GetCurBufSize());
+        queue.InitStartBufHandle(handle, 2, len);
+        queue.InitBufHandle(this, 0, handle, GetCurAddr() + len, len);
+        queue.InitBufHandle(this, 1, handle, GetCurAddr(), len);
+        SetCurAddr(GetCurAddr() + 2 * len);
+        SetCurBufSize(GetCurBufSize() + 2);
+    }
+    EXTERN_IMPL_BUFPOOL(Reversed, TPosition::VECCALC, 2);
+};
+
 extern "C" __global__ __aicore__ void run(__gm__ int* x, __gm__ int* y, __gm__ int* offsets, int fault)
 {
     TPipe pipe;
@@ -45,7 +59,12 @@ extern "C" __global__ __aicore__ void run(__gm__ int* x, __gm__ int* y, __gm__ i
     offsets[3] = Move(wide, x + 8, y + 8, 32) - base;
     second.Reset();
     offsets[4] = Move(narrow, x + 40, y + 40, 8) - base;
-    first.Reset();
+
+    Reversed custom;
+    Queue last;
+    pipe.InitBufPool(custom, 64);
+    custom.InitBuffer(last, fault == 7 ? 64 : 32);
+    offsets[5] = Move(last, x + 48, y + 48, 8) - base;
 }
 """
 
@@ -56,10 +75,10 @@ def kernel():
 
 
 def test_pools_nest_and_share(kernel):
-    x, y, offsets = np.arange(48, dtype=np.int32), np.zeros(48, np.int32), np.zeros(5, np.int32)
+    x, y, offsets = np.arange(56, dtype=np.int32), np.zeros(56, np.int32), np.zeros(6, np.int32)
     kernel(x, y, offsets, 0)
     assert y.tolist() == x.tolist()
-    assert offsets.tolist() == [32, 288, 96, 96, 128]
+    assert offsets.tolist() == [32, 288, 96, 96, 128, 352]
 
 
 @pytest.mark.parametrize(
@@ -71,8 +90,9 @@ def test_pools_nest_and_share(kernel):
         (4, "resource.*has 160 left"),
         (5, "queue.*FreeTensor is missing"),
         (6, "queue.*needs a Reset"),
+        (7, "resource.*SetCurAddr is asked for 128"),
     ],
 )
 def test_broken_rules(kernel, fault, text):
     with pytest.raises(SanitizerError, match=f"^{text}"):
-        kernel(*np.zeros((3, 48), np.int32), fault)
+        kernel(*np.zeros((3, 56), np.int32), fault)

@@ -12,6 +12,7 @@ def test_built_in_variables_and_printing(capfd):
     kernel = kernels.build("""
     extern "C" __global__ __aicore__ void run(__gm__ int64_t* y)
     {
+        WaitPreTaskEnd();
         const int64_t start = GetSystemCycle();
         __gm__ int64_t* row = y + block_idx * 8;
         row[0] = block_idx;
@@ -23,6 +24,7 @@ def test_built_in_variables_and_printing(capfd):
         const int block_idx = GetBlockIdx();
         PRINTF("%s %d has %f\\n", "core", block_idx, value);
         row[4] = GetSystemCycle() > start;
+        SetNextTaskStart();
     }""")
     y = np.zeros((3, 8), np.int64)
     kernel(y, blocks=3)
