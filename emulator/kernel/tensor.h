@@ -19,7 +19,7 @@ namespace aqemu {
 template <typename T>
 constexpr uint64_t BytesIn(uint64_t elements)
 {
-    return elements * ELEMENT_BITS<T> / 8;
+    return ELEMENT_BITS<T> < 8 ? elements * ELEMENT_BITS<T> / 8 : elements * sizeof(T);  // a negative offset wraps
 }
 
 template <typename T>

@@ -1,0 +1,39 @@
+// Faulty only when the compiler's auto-sync is off.
+#include "common.h"
+
+CASE(VectorAfterVector)
+{
+    DataCopy(Buffer(0), c.x, N);
+    Order<HardEvent::MTE2_V>();
+    Adds(Buffer(1), Buffer(0), 0.0f, N);
+    if (!c.bug) {
+        PipeBarrier<PIPE_V>();
+    }
+    Adds(Buffer(2), Buffer(1), 0.0f, N);  // missing_sync: PipeBarrier<PIPE_V>
+    Order<HardEvent::V_MTE3>();
+    DataCopy(c.y, Buffer(2), N);
+}
+
+CASE(ScalarAfterCopy)
+{
+    DataCopy(Buffer(0), c.x, N);
+    if (!c.bug) {
+        Order<HardEvent::MTE2_S>();
+    }
+    for (uint32_t i = 0; i < N; ++i) {
+        c.y.SetValue(i, Buffer(0).GetValue(i));  // missing_sync: <MTE2_S>
+    }
+}
+
+CASE(CopyAfterScalar)
+{
+    for (uint32_t i = 0; i < N; ++i) {
+        Buffer(0)(i) = c.x(i);
+    }
+    if (!c.bug) {
+        Order<HardEvent::S_MTE3>();
+    }
+    DataCopy(c.y, Buffer(0), N);  // missing_sync: <S_MTE3>
+}
+
+ENTRY

@@ -1,0 +1,52 @@
+// Each case is a correct kernel, and a faulty one when `bug` is set. A comment that starts with a kind of fault marks
+// the line that its report must name. A correct case copies the N floats of x to y.
+#include "kernel_operator.h"
+
+using namespace AscendC;
+
+constexpr uint32_t N = 64;
+
+struct Case {
+    GlobalTensor<float> x;
+    GlobalTensor<float> y;
+    GlobalTensor<float> scratch;
+    bool bug;
+};
+
+template <HardEvent event>
+__aicore__ inline void Order()
+{
+    SetFlag<event>(EVENT_ID0);
+    WaitFlag<event>(EVENT_ID0);
+}
+
+__aicore__ inline LocalTensor<float> Buffer(uint32_t index)
+{
+    return LocalTensor<float>(TPosition::VECCALC, index * 1024, N);
+}
+
+__aicore__ inline void Move(const GlobalTensor<float>& dst, const GlobalTensor<float>& src)
+{
+    DataCopy(Buffer(7), src, N);
+    Order<HardEvent::MTE2_MTE3>();
+    DataCopy(dst, Buffer(7), N);
+    Order<HardEvent::MTE3_MTE2>();
+}
+
+#define CASE(name) __aicore__ inline void name(Case c)
+
+// The test defines CASES as ON(0, first) ON(1, second) and so on.
+#define ON(number, name)   \
+    if (which == number) { \
+        name(c);           \
+    }
+#define ENTRY                                                                                             \
+    extern "C" __global__ __aicore__ void run(GM_ADDR x, GM_ADDR y, GM_ADDR scratch, int which, bool bug) \
+    {                                                                                                     \
+        Case c;                                                                                           \
+        c.x.SetGlobalBuffer((__gm__ float*)x);                                                            \
+        c.y.SetGlobalBuffer((__gm__ float*)y);                                                            \
+        c.scratch.SetGlobalBuffer((__gm__ float*)scratch);                                                \
+        c.bug = bug;                                                                                      \
+        CASES                                                                                             \
+    }
