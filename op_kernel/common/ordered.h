@@ -42,7 +42,12 @@ public:
     AQ_ORDERED(Sub)
 #undef AQ_ORDERED
 
-    // Fills with zeros, where ShiftRight would copy the sign.
+    // On a signed type, both shifts leave the sign bit where it is.
+    __aicore__ inline void ShiftLeftLogical(const Ints& dst, const Ints& src, uint32_t bits) const
+    {
+        ShiftLeft(dst.ReinterpretCast<uint32_t>(), src.ReinterpretCast<uint32_t>(), bits);
+    }
+
     __aicore__ inline void ShiftRightLogical(const Ints& dst, const Ints& src, uint32_t bits) const
     {
         ShiftRight(dst.ReinterpretCast<uint32_t>(), src.ReinterpretCast<uint32_t>(), bits);
@@ -51,7 +56,7 @@ public:
     // And takes only 16-bit lanes, and needs its mask in a tensor.
     __aicore__ inline void KeepLowBits(const Ints& dst, const Ints& src, int32_t bits) const
     {
-        ShiftLeft(dst, src, 32 - bits);
+        ShiftLeftLogical(dst, src, 32 - bits);
         ShiftRightLogical(dst, dst, 32 - bits);
     }
 
