@@ -28,6 +28,7 @@
 #include "../kernel/vec/cast.h"
 #include "../kernel/vec/compare.h"
 #include "../kernel/vec/fill.h"
+#include "../kernel/vec/fused_cast.h"
 #include "../kernel/vec/gather.h"
 #include "../kernel/vec/reduce.h"
 #include "../kernel/vec/scalar.h"

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from vector_bench import assert_result, bench_fixture, positions, sample
+from vector_bench import assert_result, bench_fixture, c_type, positions, sample
 
 COUNT = 150
 SCALAR = 3
@@ -71,6 +71,15 @@ ON_950 = {
     "Ors(d, s, a": ("int16", lambda a, b: a | SCALAR),
 }
 SUBNORMALS = {"Exp": -100, "Ln": 1e-40, "Sqrt": 1e-40, "Rsqrt": 1e-40, "Reciprocal": 3e38}
+# The call, the source's and result's dtypes, and the value before it is rounded.
+NARROWING = [
+    ("MulCast", "float16", "uint8", lambda a, b: a * b),
+    ("MulCast", "float16", "int8", lambda a, b: a * b),
+    ("AddReluCast", "float16", "int8", lambda a, b: relu(a + b)),
+    ("AddReluCast", "float32", "float16", lambda a, b: relu(a + b)),
+    ("SubReluCast", "int16", "int8", lambda a, b: relu(a - b)),
+    ("AddDeqRelu", "int32", "float16", lambda a, b: relu((a + b) * 0.375)),
+]
 HALVES = "a.ReinterpretCast<half>()"
 
 
@@ -85,6 +94,10 @@ def cases(soc):
         text = f"if (p[0]) {name}(d, {operands}, 50, 3, {strides}); else {name}(d, {operands}, {COUNT})"
         found |= {(name, dtype): text for dtype in dtypes}
     found |= {(name, dtype): f"{name}(d, a, {COUNT})" for name in APPROXIMATE for dtype in FLOATS}
+    for name, source, result, _ in NARROWING:
+        call = f"{name}(d.ReinterpretCast<{c_type(result)}>(), a, b"
+        text = f"SetDeqScale(half(0.375)); if (p[0]) {call}, 64, 2, {{1, 1, 1, 5, 8, 8}}); else {call}, {COUNT})"
+        found[f"{name} to {result}", source] = text
     found["wide Axpy", "float32"] = f"Axpy(d, {HALVES}, half(3), 64, 2, {{1, 1, 8, 4}})"
     found["wide MulAddDst", "float32"] = f"MulAddDst(d, {HALVES}, {HALVES}[256], {COUNT})"
     found["widen in place", "float32"] = f"Axpy(a, {HALVES}, half(3), 8)"
@@ -105,6 +118,7 @@ def cases(soc):
             found[f"subnormal {name}", "float32"] = f"{config}; {calls}"
         found["shifts", "uint16"] = f"ShiftLeft(d, a, b.ReinterpretCast<int16_t>(), {COUNT})"
         found["ExpSub", "float32"] = f"ExpSub(d, {HALVES}, {HALVES}[256], {COUNT})"
+        found["MulsCast", "float32"] = "MulsCast(d.ReinterpretCast<half>(), s, a, 3)"
         found["own element", "int32"] = "Adds(d, a, d[3], 8)"
         found["blank element", "int32"] = "Adds(d, a, blank, 8)"
     return found
@@ -132,6 +146,17 @@ def test_approximate_operations(bench, name, dtype):
     a = abs(sample(dtype, 0)) / 2 + 0.125
     expected = APPROXIMATE[name](a[:COUNT].astype(np.float64))
     np.testing.assert_allclose(bench(name, dtype, a)[:COUNT], expected, rtol=np.finfo(dtype).eps)
+
+
+@pytest.mark.parametrize(("name", "source", "result", "function"), NARROWING)
+def test_operations_that_end_in_a_cast(bench, name, source, result, function):
+    a, b = ((sample("float32", seed) * 15).astype(source) for seed in range(2))
+    value = function(a, b)
+    if result != "float16":
+        value = np.clip(np.rint(value), np.iinfo(result).min, np.iinfo(result).max)
+    assert_result(bench(f"{name} to {result}", source, a, b).view(result), slice(COUNT), value[:COUNT])
+    masked = bench(f"{name} to {result}", source, a, b, p=[1]).view(result)
+    assert_result(masked, positions(result, range(64), 2, 1, 5), value[positions(source, range(64), 2, 1, 8)])
 
 
 def test_halves_add_into_floats(bench):
@@ -202,6 +227,10 @@ class TestThe950:
         a = sample("float16", 0)
         expected = np.exp(a[:COUNT].astype(np.float32) - a[256:][:COUNT], dtype=np.float64)
         np.testing.assert_allclose(bench("ExpSub", "float32", a)[:COUNT], expected, rtol=2**-23)
+
+    def test_muls_cast_rounds_ties_away(self, bench):
+        a = np.float32([1024.5, -1024.5, 1024.25])
+        assert_result(bench("MulsCast", "float32", a, s=2).view(np.float16), slice(3), [2050, -2050, 2048])
 
     def test_a_scalar_in_a_tensor_is_checked(self, bench):
         bench.refuses("argument", "overlap", "own element", "int32")

@@ -24,7 +24,8 @@ COMMON = {
     "compared": "Compare(a, b, CMPMODE::LT, 256 / sizeof(T), {}); Select<T, SELMODE::VSEL_CMPMASK_SPR>(d, a, b, 1, {})",
     "set bits": "SetCmpMask(bits); Select<T, SELMODE::VSEL_CMPMASK_SPR>(d, a, b, 2, {})",
     "set scalar": "SetCmpMask(b); Select(d, bits, a, 2, {})",
-    "set address": "auto at = spare.ReinterpretCast<uint32_t>(); Duplicate(at, uint32_t(bits.GetPhyAddr()), 8); "
+    "set address": "auto at = spare.ReinterpretCast<uint32_t>(); auto address = uint64_t(bits.GetPhyAddr()); "
+    "Duplicate(at, uint32_t(address), 8); "
     f"SetCmpMask(at); Select<T, {TENSOR_MODE}>(d, a, b, 2, {{}})",
 }
 RULES = {

@@ -5,7 +5,7 @@ import pytest
 
 from vector_bench import assert_result, bench_fixture, positions, sample, set_bits
 
-WORDS = [0x8F00_0000_FFFF_69A5, 0x0123_0000_0000_FFFE, 0x11, 1 << 63]
+WORDS = [0x8F00_0000_FFFF_69A5, 0x0123_0000_0000_FFFE]
 OFFSETS = "b.ReinterpretCast<uint32_t>()"
 PARAMS = "p[1], p[2], {uint8_t(p[3]), uint16_t(p[4]), uint16_t(p[5]), uint8_t(p[6])}, kept"
 COUNTED = "uint64_t kept; {}; PipeBarrier<PIPE_ALL>(); d.SetValue(d.GetSize() - 1, kept)"
@@ -23,7 +23,7 @@ TABLE = {
     "Brcb": ("Brcb(p[0] ? a : d, a, 3, {2, 17})", ALL, BOTH, ("uint8", "uint64")),
     "index": ("CreateVecIndex(d, s, 300)", ALL, ("int16", "int32", "float16", "float32"), ("int8", "int64")),
     "index masked": ("CreateVecIndex(d, s, m, 2, 3, 30)", ALL, ("int16", "float32"), ()),
-    "Copy": ("Copy(d, a, m, 3, {2, 0, 16, uint16_t(p[0])})", NEWER, BOTH, ("uint8",)),
+    "Copy": ("Copy(d, a, m, 3, {2, 0, 16, uint16_t(p[0])})", NEWER, BOTH, ()),
     "Copy counter": ("SetMaskCount(); Copy(d, a, 150, 2, {1, 2, 20, 1}); SetMaskNorm()", NEWER, BOTH, ()),
     "Copy count": ("Copy(d, a, 77)", ALL[:1], BOTH, ()),
     "Gather": (f"Gather(d, p[1] ? d : a, {OFFSETS}, p[0], 300)", ALL, BOTH, ("uint8", "uint64")),

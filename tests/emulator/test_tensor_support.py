@@ -20,6 +20,8 @@ OLDER = [
 REFUSED = {
     "ascend950": [
         ("int8_t", "Add(a, a, a, 8, 1, {})", NO.format("Add")),
+        ("uint8_t", "Copy(a, a, 8, 1, {})", NO.format("Copy")),
+        ("float", "MulCast(bits, a, a, 8)", "this SoC has no MulCast for this pair"),
         ("int8_t", "Mul(a, a, a, 8)", NO.format("Mul")),
         ("bfloat16_t", "Exp(a, a, 8)", NO.format("Exp")),
         ("uint32_t", "Adds(a, a, T(1), 8)", NO.format("Adds")),

@@ -177,22 +177,26 @@ AQ_INLINE void ExpSubOf(const Form& form, const Operand& dst, const Operand& src
 
 }  // namespace aqemu::vec
 
+#define AQ_FORMS_OF_TWO_TYPES(Name, MaskType)                                                                        \
+    namespace AscendC {                                                                                              \
+    template <typename T, typename U>                                                                                \
+    AQ_INLINE void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1,           \
+                        const int32_t& count)                                                                        \
+    {                                                                                                                \
+        aqemu::vec::Name##Of<T, U, true>(aqemu::vec::Counted(count), dst, src0, src1);                               \
+    }                                                                                                                \
+    template <typename T, typename U, bool isSetMask = true>                                                         \
+    AQ_INLINE void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1,           \
+                        aqemu::vec::MaskType mask, const uint8_t repeatTime, const BinaryRepeatParams& repeatParams) \
+    {                                                                                                                \
+        using namespace aqemu::vec;                                                                                  \
+        Name##Of<T, U, false>(Repeated<isSetMask>(mask, repeatTime, repeatParams), dst, src0, src1);                 \
+    }                                                                                                                \
+    }
+
+AQ_FORMS_OF_TWO_TYPES(MulAddDst, ConstMask)
+
 namespace AscendC {
-
-template <typename T, typename U>
-AQ_INLINE void MulAddDst(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1,
-                         const int32_t& count)
-{
-    aqemu::vec::MulAddDstOf<T, U, true>(aqemu::vec::Counted(count), dst, src0, src1);
-}
-
-template <typename T, typename U, bool isSetMask = true>
-AQ_INLINE void MulAddDst(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1,
-                         aqemu::vec::ConstMask mask, const uint8_t repeatTime, const BinaryRepeatParams& repeatParams)
-{
-    using namespace aqemu::vec;
-    MulAddDstOf<T, U, false>(Repeated<isSetMask>(mask, repeatTime, repeatParams), dst, src0, src1);
-}
 
 template <typename T, typename U>
 AQ_INLINE void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src, const U& scalarValue, const int32_t& count)

@@ -13,22 +13,35 @@ template <typename T> struct Component<Complex<T>> { using Type = T; };
 
 // A Row's elements are dense, so they move to their lanes and back. convert(lanes) works as Convert does.
 template <typename To, typename From, typename Function>
+AQ_INLINE void ConvertRow(Row& to, const Row& from, Function convert)
+{
+    using Lane = CastLane<typename Component<To>::Type, typename Component<From>::Type>;
+    U32 lanes[Row::PARTS] = {};
+    auto* bytes = reinterpret_cast<uint8_t*>(lanes);
+    for (uint32_t lane = 0; lane < REGISTER_BYTES / Lane::BYTES; ++lane) {
+        std::memcpy(bytes + lane * Lane::BYTES, from.data + lane * Lane::FROM_BYTES, Lane::FROM_BYTES);
+    }
+    convert(lanes);
+    for (uint32_t lane = 0; lane < REGISTER_BYTES / Lane::BYTES; ++lane) {
+        std::memcpy(to.data + lane * Lane::TO_BYTES, bytes + lane * Lane::BYTES, Lane::TO_BYTES);
+    }
+}
+
+template <typename To, typename From, typename Function>
 AQ_INLINE void MapCastLanes(const char* name, const Form& form, const AscendC::LocalTensor<To>& dst,
                             const AscendC::LocalTensor<From>& src, Function convert)
 {
-    using Lane = CastLane<typename Component<To>::Type, typename Component<From>::Type>;
-    const auto compute = [&](Row* rows) AQ_LAMBDA {
-        U32 lanes[Row::PARTS] = {};
-        auto* bytes = reinterpret_cast<uint8_t*>(lanes);
-        for (uint32_t lane = 0; lane < REGISTER_BYTES / Lane::BYTES; ++lane) {
-            std::memcpy(bytes + lane * Lane::BYTES, rows[1].data + lane * Lane::FROM_BYTES, Lane::FROM_BYTES);
-        }
-        convert(lanes);
-        for (uint32_t lane = 0; lane < REGISTER_BYTES / Lane::BYTES; ++lane) {
-            std::memcpy(rows[0].data + lane * Lane::TO_BYTES, bytes + lane * Lane::BYTES, Lane::TO_BYTES);
-        }
-    };
-    Map(name, form, compute, dst, src);
+    Map(name, form, [&](Row* rows) AQ_LAMBDA { ConvertRow<To, From>(rows[0], rows[1], convert); }, dst, src);
+}
+
+// From int32_t to half.
+AQ_INLINE void Dequantize(U32 (&lanes)[Row::PARTS])
+{
+    AQ_CHECK(thisCore->hasDeqScale, STATE, "Cast from int32_t to half multiplies by a scale: call SetDeqScale first");
+    const F32 scale = DecodeHalf(Splat<uint32_t>(thisCore->deqScale));
+    for (U32& part : lanes) {
+        part = EncodeHalf(DecodeElement<int32_t>(part) * scale, OverflowUnder(thisCore->ctrl, false).floats);
+    }
 }
 
 // A tensor's round mode is a run-time value. Only those in `modes` are compiled.
@@ -56,14 +69,7 @@ AQ_INLINE void Cast(const AscendC::LocalTensor<To>& dst, const AscendC::LocalTen
     AQ_CHECK(MODES & cast::Only(mode), UNSUPPORTED, "this SoC has no Cast with CAST_%s for this pair of types",
              int(mode) < 8 ? NAMES[int(mode)] : "UNKNOWN");
     if constexpr (std::is_same_v<From, int32_t> && std::is_same_v<To, half>) {
-        AQ_CHECK(thisCore->hasDeqScale, STATE,
-                 "Cast from int32_t to half multiplies by a scale: call SetDeqScale first");
-        MapCastLanes("Cast", form, dst, src, [](U32(&lanes)[Row::PARTS]) AQ_LAMBDA {
-            const F32 scale = DecodeHalf(Splat<uint32_t>(thisCore->deqScale));
-            for (U32& part : lanes) {
-                part = EncodeHalf(DecodeElement<From>(part) * scale, OverflowUnder(thisCore->ctrl, false).floats);
-            }
-        });
+        MapCastLanes("Cast", form, dst, src, Dequantize);
     } else if constexpr (MODES != 0) {
         // Where the instruction behind the call has no choice of saturation, CTRL does not give it one.
         using FromPart = typename Component<From>::Type;

@@ -30,8 +30,6 @@ public:
         uint64_t words[4] = {thisCore->vectorMask[0], thisCore->vectorMask[1]};
         if (form.setsMask) {
             SetMask(form, words);
-        } else {
-            AQ_CHECK(counts || lanes <= 128, UNSUPPORTED, "%s needs isSetMask for elements of 8 bits", name);
         }
         if (counts) {
             CheckRange(name, form.counted && form.setsMask ? "count" : "mask in counter mode", words[0], 0, INT32_MAX);

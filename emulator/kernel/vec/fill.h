@@ -148,7 +148,7 @@ AQ_INLINE void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, aqemu:
                     const uint8_t repeatTime, const CopyRepeatParams& repeatParams)
 {
     using namespace aqemu::vec;
-    AQ_REQUIRE_TYPE(Copy, T, false, WORDS | INTS8 | FLOATS8 | INTS64, 0, WORDS);
+    AQ_REQUIRE_TYPE(Copy, T, false, WORDS, 0, WORDS);
     const Strides to = {repeatParams.dstStride, repeatParams.dstRepeatSize};
     const Strides from = {repeatParams.srcStride, repeatParams.srcRepeatSize};
     CheckRange("Copy", "dstRepeatSize", to.repeat, 0, 4095);
