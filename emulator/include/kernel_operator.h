@@ -15,12 +15,22 @@
 
 #if __NPU_ARCH__ == 3510
 #include "../kernel/reg/arithmetic.h"
+#include "../kernel/reg/blocks.h"
 #include "../kernel/reg/cast.h"
-#include "../kernel/reg/load_store.h"
+#include "../kernel/reg/fill.h"
+#include "../kernel/reg/gather.h"
+#include "../kernel/reg/histogram.h"
+#include "../kernel/reg/load.h"
 #include "../kernel/reg/logic.h"
 #include "../kernel/reg/mask.h"
+#include "../kernel/reg/mask_memory.h"
 #include "../kernel/reg/math.h"
+#include "../kernel/reg/old_names.h"
+#include "../kernel/reg/rearrange.h"
 #include "../kernel/reg/reduce.h"
+#include "../kernel/reg/squeeze.h"
+#include "../kernel/reg/store.h"
+#include "../kernel/reg/unaligned.h"
 #endif
 
 #if AQ_CHECKED

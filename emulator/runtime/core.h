@@ -103,6 +103,11 @@ struct Core {
     uint32_t takenMutexes = 0;                // a bit for each
     VectorResult compareMask;
     VectorResult lastSum;
+
+    // See kernel/reg/squeeze.h.
+    static constexpr int32_t UNSET = -1;
+    int32_t ar = UNSET;
+    int32_t squeezedBytes = UNSET;
 };
 
 AQ_EXPORT extern __thread Core* thisCore;

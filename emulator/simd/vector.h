@@ -90,29 +90,12 @@ AQ_INLINE Vec<T> LaneNumbers(std::index_sequence<lane...>)
     return Vec<T>{static_cast<T>(lane)...};
 }
 
-template <typename T, size_t... lane>
-AQ_INLINE Vec<T> EvenLanes(Vec<T> low, Vec<T> high, std::index_sequence<lane...>)
-{
-#ifdef __clang__
-    return __builtin_shufflevector(low, high, (2 * lane)...);
-#else
-    return __builtin_shuffle(low, high, Vec<T>{(2 * lane)...});
-#endif
-}
-
 }  // namespace detail
 
 template <typename T>
 AQ_INLINE Vec<T> LaneNumbers()
 {
     return detail::LaneNumbers<T>(std::make_index_sequence<VECTOR_BYTES / sizeof(T)>());
-}
-
-// Every second T of two vectors. On a little-endian host these are the low halves of the next wider type.
-template <typename T>
-AQ_INLINE Bytes EvenLanes(Bytes low, Bytes high)
-{
-    return (Bytes)detail::EvenLanes<T>((Vec<T>)low, (Vec<T>)high, std::make_index_sequence<VECTOR_BYTES / sizeof(T)>());
 }
 
 }  // namespace aqemu

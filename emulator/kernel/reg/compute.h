@@ -13,6 +13,8 @@ constexpr bool FLOATS = IS_ONE_OF<T, half, float>;
 template <typename T>
 constexpr bool REALS = INTEGERS<T> || lane::IS_FLOAT<T>;
 template <typename T>
+constexpr bool MOVABLE = REALS<T> || std::is_same_v<T, bool>;
+template <typename T>
 constexpr bool NUMBERS = REALS<T> || lane::IS_COMPLEX<T>;
 template <typename T>
 constexpr bool SIGNED = FLOATS<T> || (INTEGERS<T> && std::is_signed_v<T>);

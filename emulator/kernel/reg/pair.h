@@ -35,8 +35,69 @@ AQ_INLINE void Unzip(Register& dst, const Register& low, const Register& high)
     Rearrange(dst, unzip, low, high);
 }
 
+// Both halves. A destination may be a source.
+template <typename T>
+AQ_INLINE void ZipBoth(Register& dst0, Register& dst1, const Register& even, const Register& odd)
+{
+    Register first;
+    Zip<T, 0>(first, even, odd);
+    Zip<T, 1>(dst1, even, odd);
+    dst0 = first;
+}
+
+template <typename T>
+AQ_INLINE void UnzipBoth(Register& even, Register& odd, const Register& low, const Register& high)
+{
+    Register first;
+    Unzip<T, 0>(first, low, high);
+    Unzip<T, 1>(odd, low, high);
+    even = first;
+}
+
+// The low half of every element of twice the size of Narrow, in one half of the result.
+template <typename Narrow, int half = 0>
+AQ_INLINE void PackLowHalves(Register& dst, const Register& src)
+{
+    const Register zeros = Zeros();
+    Unzip<Narrow, 0>(dst, half == 0 ? src : zeros, half == 0 ? zeros : src);
+}
+
+template <typename Lane>
+AQ_INLINE void BroadcastFirst(Register& dst, const Register& src)
+{
+    const auto broadcast = [](Plane& all, const Plane& one) AQ_LAMBDA {
+        AQ_UNROLL
+        for (int i = 0; i < PARTS; ++i) {
+            all.part[i] = (Bytes)Splat<Lane>(((Vec<Lane>)one.part[0])[0]);
+        }
+    };
+    Rearrange(dst, broadcast, src);
+}
+
+AQ_INLINE void CheckTwoDestinations(const char* name, const void* dst0, const void* dst1)
+{
+    AQ_CHECK(dst0 != dst1, ARGUMENT, "%s is given one register for both of its results", name);
+}
+
 template <typename T>
 using HalfOf = UnsignedOfSize<sizeof(T) / 2>;
+
+// What one lane of each of a RegTensor's registers holds: an element, or in a pair, half of one.
+template <typename Tensor>
+using LaneOf = UnsignedOfSize<sizeof(typename Tensor::ActualT) / Tensor::REG_NUM>;
+
+template <typename Stated, typename Tensor>
+constexpr bool IS_SINGLE = IS_REGISTER_SIZE<ElementOf<Stated, Tensor>> && Tensor::REG_NUM == 1;
+
+template <typename Tensor>
+AQ_INLINE auto& RegisterOf(Tensor& tensor, [[maybe_unused]] int index)
+{
+    if constexpr (Tensor::REG_NUM == 2) {
+        return tensor.reg[index];
+    } else {
+        return static_cast<std::conditional_t<std::is_const_v<Tensor>, const Register, Register>&>(tensor);
+    }
+}
 
 // The first or the second half of a pair's elements, whole.
 template <typename T, int half>
@@ -59,8 +120,7 @@ AQ_INLINE Mask WholeElements(const Mask& mask)
 template <typename T>
 AQ_INLINE void SetWholeElements(RegisterPair& pair, const Register& first, const Register& second)
 {
-    Unzip<HalfOf<T>, 0>(pair.reg[0], first, second);
-    Unzip<HalfOf<T>, 1>(pair.reg[1], first, second);
+    UnzipBoth<HalfOf<T>>(pair.reg[0], pair.reg[1], first, second);
 }
 
 // Lets a lane-wise instruction(Register& dst, const Mask&, const Register&... sources) serve pairs too.

@@ -100,6 +100,20 @@ AQ_INLINE void Generate(Register& dst, Function part)
     }
 }
 
+AQ_INLINE Register Zeros()
+{
+    Register zeros;
+    Generate(zeros, [](int) AQ_LAMBDA { return Bytes{}; });
+    return zeros;
+}
+
+AQ_INLINE Mask FullMask()
+{
+    Mask mask;
+    Generate(mask, [](int) AQ_LAMBDA { return ~Bytes{}; });
+    return mask;
+}
+
 // dst = function(sources...) in the lanes of type T that the mask selects. The function takes and gives vectors of
 // Operand. An undefined byte spoils its whole Operand, so bitwise instructions pass uint8_t.
 template <typename T, AscendC::Reg::MaskMergeMode mode, typename Operand = T, typename Function, typename... Sources>
@@ -117,6 +131,12 @@ AQ_INLINE void MapLanes(Register& dst, const Mask& mask, Function function, cons
         const Bytes result = (Bytes)function((Vec<Operand>)sources.part[i]...);
         dst.part[i] = Blend(mask.Lanes<T>(i), result, MERGING ? dst.part[i] : Bytes{});
     }
+}
+
+template <typename Lane, AscendC::Reg::MaskMergeMode mode>
+AQ_INLINE void CopyLanes(Register& dst, const Register& src, const Mask& mask)
+{
+    MapLanes<Lane, mode, uint8_t>(dst, mask, [](Bytes bytes) AQ_LAMBDA { return bytes; }, src);
 }
 
 // For instructions that only move bytes: move(Plane& result, const Plane&... sources) fills in a result of zeros.
@@ -138,6 +158,13 @@ AQ_INLINE Bytes LoadVector(const void* base, int index)
     Bytes value;
     std::memcpy(&value, static_cast<const uint8_t*>(base) + index * VECTOR_BYTES, VECTOR_BYTES);
     return value;
+}
+
+// Starts a load or a store.
+AQ_INLINE void IssueAt(const char* name, const void* address, size_t alignment)
+{
+    Issue(Pipe::V, name);
+    CheckAlignment(name, address, alignment);
 }
 
 // Fills the first bytes of dst from UB, and the rest with zeros. The instruction has been issued. `owner` is the
@@ -203,6 +230,9 @@ struct Element {
 
 template <typename Stated, typename Tensor>
 using ElementOf = typename Element<Stated, Tensor>::Type;
+
+template <typename T>
+constexpr bool IS_REGISTER_SIZE = sizeof(T) == 1 || sizeof(T) == 2 || sizeof(T) == 4 || sizeof(T) == 8;
 
 }  // namespace aqemu
 

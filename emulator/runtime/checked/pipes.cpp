@@ -290,6 +290,9 @@ void CheckedCore::Finish()
     if (state.copyLoops[0].on || state.copyLoops[1].on) {
         Fail(fault::STATE, "the kernel ends with copies still in loop mode: ResetLoopModePara is missing");
     }
+    if (state.squeezedBytes != Core::UNSET) {
+        Fail(fault::STATE, "the kernel ends after a Squeeze with STORE_REG that no StoreUnAlign follows");
+    }
     // The atomic operation means nothing without a type.
     constexpr uint64_t OPERATION = 3ULL << ctrl::ATOMIC_OPERATION;
     if (const uint64_t changed = (state.ctrl ^ state.ctrlAtRest) & ~OPERATION) {
