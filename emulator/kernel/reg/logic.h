@@ -69,7 +69,8 @@ namespace AscendC::Reg {
     {                                                                                                    \
         AQ_ELEMENT(Name, U, (takes::INTEGERS<E> || std::is_same_v<E, bool>));                            \
         AQ_ZEROING(Name, mode);                                                                          \
-        const auto function = [](Bytes a, Bytes b) AQ_LAMBDA { return a op b; };                         \
+        using Lanes = lane::Unsigned<E>; /* on Bytes, g++ spends more loads */                           \
+        const auto function = [](Bytes a, Bytes b) AQ_LAMBDA { return (Bytes)(Lanes(a) op Lanes(b)); };  \
         const auto spoilt = []([[maybe_unused]] Bytes a, [[maybe_unused]] Bytes b, Bytes inA, Bytes inB) \
                                 AQ_LAMBDA { return undefinedBits; };                                     \
         const auto map = [&](Register& dst, const Mask& lanes, const Register& a, const Register& b)     \
