@@ -77,19 +77,18 @@ AQ_INLINE F32 Decode(U32 code)
     return (F32)bits;
 }
 
-// Applies the hybrid rule where it differs from ties away. The result there is exact in the format, or out of its
-// range. A value steps up if its top 14 dropped bits reach the lowest 14 of `noise`.
+// Applies the hybrid rule where it differs from ties away. Ties away then gives the code of the result.
+// A value steps up if its top 14 dropped bits reach the lowest 14 of `noise`.
 AQ_INLINE I32 RoundHybrid(I32 bits, I32 noise)
 {
     const I32 exponent = (bits >> 23 & 0xFF) - 127;
     const I32 size = exponent < 0 ? -exponent : exponent;
     const I32 step = (1 << 21) + ((size > 7) & (1 << 21)) + ((size > 15) & (1 << 22));
-    const I32 lowestBinade = exponent == -23;  // rounds between 0 and 2^-22, so its leading one is dropped too
-    // Both sides are scaled to the dropped bits' place.
-    const I32 dropped = (bits & (step - 1)) | (lowestBinade & step);
-    const I32 threshold = (I32)((U32)(noise & 0x3FFF) << (U32)(7 - (size > 7) - (size > 15) - lowestBinade));
-    const I32 truncated = bits & -step;
-    const I32 rounded = dropped >= threshold ? (I32)((U32)truncated + (U32)step) : truncated & ~lowestBinade;
+    // The binade of 2^-23 has no code, so its leading one is dropped too. A value there that does not step up borrows
+    // from its exponent, and then underflows.
+    const I32 lowestBinade = exponent == -23;
+    const U32 threshold = (U32)(noise & 0x3FFF) << (U32)(7 - (size > 7) - (size > 15) - lowestBinade);
+    const I32 rounded = (I32)((U32)bits + (U32)step - threshold) & -step;
     return (size > 3) & (size < 24) ? rounded : bits;
 }
 

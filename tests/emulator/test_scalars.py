@@ -34,10 +34,14 @@ ALL_LIMITS = FLOAT_LIMITS | INTEGER_LIMITS
 ARITHMETIC = "(-v * v + v) / half(3) - v"
 
 BODIES = [f"EACH({source}, {target}, {text})" for text, source, target, _ in CONVERSIONS]
-BODIES += [f"EACH(half, half, {ARITHMETIC})", "EACH(half, half, (v += half(1), v *= 0.1f, v < 2 ? v : half(2)))"]
+BODIES += [f"EACH(half, half, {ARITHMETIC})", "EACH(half, half, (v += half(1), v *= 0.1f, v < half(2) ? v : half(2)))"]
 BODIES += [
     " ".join(f"(({name}*)y)[{i}] = NumericLimits<{name}>::{LIMITS[i]}();" for i in range(len(values)))
     for name, values in ALL_LIMITS.items()
+]
+BODIES += [
+    "LocalTensor<half> ub(TPosition::VECCALC, 0, 16); NumericLimits<half>::Lowest(ub, 16); PipeBarrier<PIPE_ALL>();"
+    "EACH(half, half, ub.GetValue(i))"
 ]
 SOURCE = (
     """
@@ -90,8 +94,12 @@ def test_half_arithmetic_rounds_after_each_operation():
 
 @pytest.mark.parametrize("name", ALL_LIMITS)
 def test_numeric_limits(name):
-    index = len(BODIES) - len(ALL_LIMITS) + list(ALL_LIMITS).index(name)
+    index = len(CONVERSIONS) + 2 + list(ALL_LIMITS).index(name)
     assert run(index, np.zeros(len(ALL_LIMITS[name]), np.uint8), name).tolist() == ALL_LIMITS[name]
+
+
+def test_a_limit_fills_a_tensor():
+    assert run(len(BODIES) - 1, np.zeros(16, np.uint16), "half").tolist() == [0xFBFF] * 16
 
 
 def test_each_soc_has_only_its_own_types():
