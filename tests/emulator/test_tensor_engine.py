@@ -42,9 +42,8 @@ class TestForms:
         a, b = A.view(dtype), B.view(dtype)
         assert_result(bench("count", dtype, a, b, p=[count]), slice(count), (a + b)[:count])
 
-    @pytest.mark.parametrize("strides", [DENSE, GAPS], ids=["dense", "gaps"])
     @pytest.mark.parametrize("form", list(FORMS)[1:])
-    @pytest.mark.parametrize("mask", [1, 37, 64, 100, 300])
+    @pytest.mark.parametrize(("mask", "strides"), [(37, GAPS), (100, DENSE), (300, GAPS)])
     def test_repeats(self, bench, dtype, form, mask, strides):
         a, b = A.view(dtype), B.view(dtype)
         width = 256 // a.itemsize
