@@ -48,16 +48,13 @@ struct Ranking {
         bool undefined = false;
     };
 
-    // A negative float's magnitude counts backwards. This is its own inverse.
-    AQ_INLINE static Keys Ordered(Keys bits)
-    {
-        const Keys rising = FLOAT ? bits ^ ((Keys)(bits < 0) & NOT_A_NUMBER) : bits;
-        return type == AscendC::ReduceType::MIN ? ~rising : rising;
-    }
+    // A negative float's magnitude counts backwards. Each of these is its own inverse.
+    AQ_INLINE static Keys Rising(Keys bits) { return FLOAT ? bits ^ ((Keys)(bits < 0) & NOT_A_NUMBER) : bits; }
+    AQ_INLINE static Keys Directed(Keys keys) { return type == AscendC::ReduceType::MIN ? ~keys : keys; }
 
     AQ_INLINE static BitsOf<E> ValueOf(Key key)
     {
-        Bytes value = (Bytes)(FLOAT && key == NOT_A_NUMBER ? Splat(key) : Ordered(Splat(key)));
+        Bytes value = (Bytes)(FLOAT && key == NOT_A_NUMBER ? Splat(key) : Rising(Directed(Splat(key))));
         if constexpr (std::is_same_v<E, half>) {
             value = lane::Saturated<E>(value, ArithmeticModes(CtrlInVectorFunction()));
         }
@@ -69,7 +66,7 @@ struct Ranking {
     {
         const auto rank = [](Keys bits) AQ_LAMBDA {
             const Keys isNan = FLOAT ? (Keys)((bits & NOT_A_NUMBER) > INFINITE) : Keys{};
-            return Blend((Bytes)isNan, lane::Broadcast(NOT_A_NUMBER), (Bytes)Ordered(bits));
+            return Blend((Bytes)isNan, lane::Broadcast(NOT_A_NUMBER), (Bytes)Directed(Rising(bits)));
         };
         AscendC::Reg::RegTensor<Key, Tensor::REG_NUM == 2 ? AscendC::Reg::RegTraitNumTwo : AscendC::Reg::RegTraitNumOne>
             keys;

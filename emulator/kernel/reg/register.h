@@ -243,6 +243,9 @@ namespace Reg {
 template <typename T, const RegTrait& regTrait = RegTraitNumOne>
 struct RegTensor : std::conditional_t<regTrait.REG_NUM == 2, aqemu::RegisterPair, aqemu::Register>,
                    aqemu::VectorFunction {
+    static_assert(std::is_integral_v<T> || std::is_same_v<T, float> ||
+                      (aqemu::IS_DEVICE_SCALAR<T> && !std::is_same_v<T, int4b_t>),
+                  "RegTensor does not take this type");
     static_assert(regTrait.REG_NUM == 1 || (regTrait.REG_NUM == 2 && (sizeof(T) == 8 || std::is_same_v<T, complex32>)),
                   "RegTraitNumTwo takes complex32 and 64-bit elements");
     using ActualT = T;

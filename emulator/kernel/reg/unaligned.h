@@ -46,14 +46,13 @@ public:
 
     // Stores up to the last block boundary, and holds the rest.
     template <typename T>
-    AQ_INLINE void Store(const char* name, T* dst, const Register& src, int64_t bytes, const void* owner)
+    AQ_INLINE void Store(T* dst, const Register& src, int64_t bytes, const void* owner)
     {
-        IssueAt(name, dst, ALIGNMENT<T>);
-        AQ_CHECK(bytes <= REGISTER_BYTES, ARGUMENT, "%s is given %ld bytes to store, and a register has 256", name,
-                 bytes);
+        IssueAt("StoreUnAlign", dst, ALIGNMENT<T>);
+        AQ_CHECK(bytes <= REGISTER_BYTES, ARGUMENT, "StoreUnAlign is given %ld bytes, and a register has 256", bytes);
         const Elements<uint8_t> values(src);
         if constexpr (CHECKED) {
-            CheckContinues(name, dst);
+            CheckContinues("StoreUnAlign", dst);
             for (int i = 0; i < bytes; ++i) {
                 waiting_.Copy(held_++, values, i);
             }
@@ -77,10 +76,10 @@ public:
                  static_cast<const uint8_t*>(address) - end_);
     }
 
-    AQ_INLINE void Flush(const char* name)
+    AQ_INLINE void Flush()
     {
         if constexpr (CHECKED) {
-            Issue(Pipe::V, name);
+            Issue(Pipe::V, "StoreUnAlignPost");
             Release(held_);
             waiting_.lineage = {};
         }
@@ -108,19 +107,6 @@ private:
     uint8_t* end_ = nullptr;
     const void* owner_ = nullptr;
 };
-
-template <typename T, typename U>
-AQ_INLINE void StoreCounted(const char* name, T* dst, const U& src, UnalignedRegister& ureg, uint32_t count)
-{
-    using E = ElementOf<T, U>;
-    if constexpr (U::REG_NUM == 2) {
-        const uint32_t first = FirstStride<E>(count);
-        ureg.Store(name, dst, WholeElements<E, 0>(src), BytesOf<E>(first), &src);
-        ureg.Store(name, dst + first, WholeElements<E, 1>(src), BytesOf<E>(count - first), &src);
-    } else {
-        ureg.Store(name, dst, src, BytesOf<E>(count), &src);
-    }
-}
 
 }  // namespace aqemu
 
@@ -187,8 +173,16 @@ AQ_INLINE void Load(U& dstReg, T* srcAddr)
 template <typename T = DefaultType, PostLiteral postMode = PostLiteral::POST_MODE_UPDATE, typename U>
 AQ_INLINE void StoreUnAlign(T*& dstAddr, U& srcReg, UnalignRegForStore& ureg, uint32_t postUpdateStride)
 {
-    static_assert(aqemu::UPDATES<postMode>, "StoreUnAlign with a stride takes only POST_MODE_UPDATE");
-    aqemu::StoreCounted("StoreUnAlign", dstAddr, srcReg, ureg, postUpdateStride);
+    using namespace aqemu;
+    using E = ElementOf<T, U>;
+    static_assert(UPDATES<postMode>, "StoreUnAlign with a stride takes only POST_MODE_UPDATE");
+    if constexpr (U::REG_NUM == 2) {
+        const uint32_t first = FirstStride<E>(postUpdateStride);
+        ureg.Store(dstAddr, WholeElements<E, 0>(srcReg), BytesOf<E>(first), &srcReg);
+        ureg.Store(dstAddr + first, WholeElements<E, 1>(srcReg), BytesOf<E>(postUpdateStride - first), &srcReg);
+    } else {
+        ureg.Store(dstAddr, srcReg, BytesOf<E>(postUpdateStride), &srcReg);
+    }
     dstAddr += postUpdateStride;
 }
 
@@ -197,7 +191,7 @@ AQ_INLINE void StoreUnAlignPost(T*& dstAddr, UnalignRegForStore& ureg, int32_t p
 {
     static_assert(aqemu::UPDATES<postMode>, "StoreUnAlignPost takes only POST_MODE_UPDATE");
     ureg.CheckContinues("StoreUnAlignPost", dstAddr);
-    ureg.Flush("StoreUnAlignPost");
+    ureg.Flush();
     dstAddr += postUpdateStride;
 }
 
@@ -206,14 +200,14 @@ AQ_INLINE void StoreUnAlign(T*& dstAddr, U& srcReg, UnalignRegForStore& ureg, Ad
 {
     static_assert(aqemu::UPDATES<postMode>, "StoreUnAlign with an AddrReg takes only POST_MODE_UPDATE");
     static_assert(aqemu::IS_SINGLE<T, U>, "StoreUnAlign takes RegTraitNumTwo only with a stride");
-    ureg.Store("StoreUnAlign", aqemu::Step("StoreUnAlign", dstAddr, areg, 1), srcReg, areg.innermostStride, &srcReg);
+    ureg.Store(aqemu::Step("StoreUnAlign", dstAddr, areg, 1), srcReg, areg.innermostStride, &srcReg);
 }
 
 // CANN's pages disagree on the offset that this takes, so any will do.
 template <typename T>
 AQ_INLINE void StoreUnAlignPost(T*&, UnalignRegForStore& ureg, AddrReg&)
 {
-    ureg.Flush("StoreUnAlignPost");
+    ureg.Flush();
 }
 
 // Stores as many bytes as the last Squeeze kept, at the offset in AR.
@@ -224,7 +218,7 @@ AQ_INLINE void StoreUnAlign(T* dstAddr, U& srcReg, UnalignRegForStore& ureg)
     static_assert(IS_SINGLE<T, U>, "StoreUnAlign takes RegTraitNumTwo only with a stride");
     const int32_t bytes = std::exchange(thisCore->squeezedBytes, Core::UNSET);
     AQ_CHECK(bytes != Core::UNSET, STATE, "StoreUnAlign without a stride must follow a Squeeze with STORE_REG");
-    ureg.Store("StoreUnAlign", AddBytes(dstAddr, ReadAr("StoreUnAlign")), srcReg, bytes, &srcReg);
+    ureg.Store(AddBytes(dstAddr, ReadAr("StoreUnAlign")), srcReg, bytes, &srcReg);
     thisCore->ar += UPDATES<postMode> ? bytes : 0;
 }
 
@@ -232,7 +226,7 @@ template <typename T>
 AQ_INLINE void StoreUnAlignPost(T* dstAddr, UnalignRegForStore& ureg)
 {
     ureg.CheckContinues("StoreUnAlignPost", aqemu::AddBytes(dstAddr, aqemu::ReadAr("StoreUnAlignPost")));
-    ureg.Flush("StoreUnAlignPost");
+    ureg.Flush();
 }
 
 // Stores one bit for each element.
@@ -243,7 +237,7 @@ AQ_INLINE void StoreUnAlign(T*& dstAddr, MaskReg& mask, UnalignRegForStore& ureg
     static_assert(sizeof(T) == 2 || sizeof(T) == 4, "StoreUnAlign of a mask takes a type of 2 or 4 bytes");
     constexpr int BYTES = MASK_BYTES / sizeof(T);
     CheckAlignment("StoreUnAlign", dstAddr, BYTES);
-    ureg.Store("StoreUnAlign", dstAddr, BitsOfMask<sizeof(T)>(mask), BYTES, &mask);
+    ureg.Store(dstAddr, BitsOfMask<sizeof(T)>(mask), BYTES, &mask);
     dstAddr = AddBytes(dstAddr, BYTES);
 }
 
@@ -252,9 +246,8 @@ AQ_INLINE void Store(T* dstAddr, U& srcReg, uint32_t count)
 {
     constexpr uint32_t MOST = aqemu::REGISTER_BYTES / sizeof(T);
     AQ_CHECK(count <= MOST, ARGUMENT, "Store is given a count of %u, and the most is %u", count, MOST);
-    UnalignRegForStore ureg;
-    aqemu::StoreCounted("Store", dstAddr, srcReg, ureg, count);
-    ureg.Flush("Store");
+    aqemu::IssueAt("Store", dstAddr, UnalignReg::ALIGNMENT<T>);
+    aqemu::Elements<aqemu::ElementOf<T, U>, U::REG_NUM>(srcReg).Store(dstAddr, 0, count * sizeof(T), &srcReg);
 }
 
 // 256 bytes, even of a pair.
