@@ -34,7 +34,7 @@ add_library(ascquant_emulator SHARED ${runtime_sources} ${generated}/aclnn_expor
 add_dependencies(ascquant_emulator generate)
 target_include_directories(ascquant_emulator PRIVATE .)
 # The sanitizer finds a kernel's lines by following frame pointers.
-target_compile_options(ascquant_emulator PRIVATE -O2 -fno-omit-frame-pointer)
+target_compile_options(ascquant_emulator PRIVATE -O2 -ftree-vectorize -fno-omit-frame-pointer)
 target_link_libraries(ascquant_emulator PRIVATE host_code OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 install(TARGETS ascquant_emulator LIBRARY DESTINATION ascquant/lib)
 install(FILES ${generated}/ops.json DESTINATION ascquant/lib)

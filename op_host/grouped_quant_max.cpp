@@ -1,5 +1,6 @@
 #include <cstring>
 
+#include "../op_kernel/common/float8.h"
 #include "../op_kernel/grouped_quant_max_tiling.h"
 #include "common/dtype_rows.h"
 #include "common/shapes.h"
@@ -52,8 +53,13 @@ ge::graphStatus Tiling(gert::TilingContext* context)
     AQ_TRY(ReadRounding(*context, tiling->hybrid));
 
     const int64_t xBytes = context->GetInputDesc(X)->GetDataType() == ge::DT_FLOAT ? 4 : 2;
-    constexpr int64_t WINDOW_BYTES = GROUP_WINDOW * (sizeof(int64_t) + 2 * sizeof(float));  // list, scale and amax
-    AQ_TRY(SplitElements(*context, x.GetShapeSize(), {DOUBLE_BUFFER * (xBytes + 1), WINDOW_BYTES}, tiling->split));
+    // Tiles of x and y, and windows of the list, the scales and amax.
+    UbDemand demand = {DOUBLE_BUFFER * (xBytes + 1), GROUP_WINDOW * (sizeof(int64_t) + 2 * sizeof(float))};
+    if (!HasRegisterApi(*context)) {
+        demand.bytesPerElement += (1 + SOFT_FLOAT8_BUFFERS) * sizeof(float);  // the scaled values, and the encoder's
+        demand.fixedBytes += 256;                                             // one repeat of running maxima
+    }
+    AQ_TRY(SplitElements(*context, x.GetShapeSize(), demand, tiling->split));
     return AllowSyncAll(*context);
 }
 
@@ -109,7 +115,10 @@ public:
 
         SetInferShape(aq::InferShape).SetInferDataType(aq::InferDataType);
         OpAICoreConfig config = aq::AnyShapeConfig();
-        AICore().SetTiling(aq::Tiling).AddConfig("ascend950", config);
+        AICore().SetTiling(aq::Tiling);
+        for (const char* soc : {"ascend950", "ascend910b", "ascend910_93"}) {
+            AICore().AddConfig(soc, config);
+        }
     }
 };
 

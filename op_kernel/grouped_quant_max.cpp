@@ -8,7 +8,7 @@ extern "C" __global__ __aicore__ void aq_grouped_quant_max(GM_ADDR x, GM_ADDR sc
     REGISTER_TILING_DEFAULT(AqGroupedQuantMaxTiling);
     GET_TILING_DATA_WITH_STRUCT(AqGroupedQuantMaxTiling, tilingData, tiling);
     AscendC::TPipe pipe;
-    aq::GroupedQuantMax<DTYPE_X, DTYPE_Y, DTYPE_GROUP_LIST> op;
+    aq::GroupedQuantMax<DTYPE_X, static_cast<aq::Float8>(ORIG_DTYPE_Y), DTYPE_GROUP_LIST> op;
     op.Init(pipe, x, scale, group_list, y, amax, tilingData);
     op.Process();
 }

@@ -5,12 +5,17 @@
 
 #include "common/group_amax.h"
 #include "common/group_walker.h"
-#include "grouped_quant_max_950.h"
 #include "grouped_quant_max_tiling.h"
+
+#if __NPU_ARCH__ == 3510
+#include "grouped_quant_max_950.h"
+#else
+#include "grouped_quant_max_910b.h"
+#endif
 
 namespace aq {
 
-template <typename X, typename Y, typename Index>
+template <typename X, Float8 format, typename Index>
 class GroupedQuantMax {
 public:
     __aicore__ inline void Init(AscendC::TPipe& pipe, GM_ADDR x, GM_ADDR scale, GM_ADDR groupList, GM_ADDR y,
@@ -21,55 +26,43 @@ public:
         x_.BypassCache();
         y_.Init(pipe, y, DOUBLE_BUFFER, tiling.split.tile);
         scale_.Init(pipe, scale, 1, GROUP_WINDOW);
+        body_.Init(pipe, tiling);
         groups_.Init(pipe, groupList, tiling.layout);
         amax_.Init(pipe, amax, tiling.layout.groups);
     }
 
     __aicore__ inline void Process()
     {
-        const TraitsDecideSaturation saturation;
         const Span share = ThisCoresShare(tiling_.split);
-        for (int64_t at = share.begin; at < share.end; at += tiling_.split.tile) {
-            const uint32_t count = PieceLength(at, share.end, tiling_.split.tile);
-            const AscendC::LocalTensor<uint8_t> y = y_.Acquire();
-            // A tile of nothing but padding rows is not even read.
-            const uint32_t grouped = groups_.Seek(at) ? QuantizeTile(y, at, count) : 0;
-            if (grouped < count) {
-                Zero(y, grouped, count);
-            }
-            y_.Write(y, at, count);
+        int64_t at = share.begin;
+        while (at < share.end && groups_.Seek(at)) {
+            at += QuantizeTile(at, PieceLength(at, share.end, tiling_.split.tile));
         }
         CloseWindow();
+        // The rest is padding, which is not even read.
+        WriteZeros(y_, at, share.end, tiling_.split.tile);
     }
 
 private:
     using Bits = MagnitudeBits<X>;
 
     // Returns how many of the tile's elements belong to groups.
-    __aicore__ inline uint32_t QuantizeTile(const AscendC::LocalTensor<uint8_t>& y, int64_t at, uint32_t count)
+    __aicore__ inline uint32_t QuantizeTile(int64_t at, uint32_t count)
     {
         AscendC::LocalTensor<X> x = x_.Read(at, count);
-        uint32_t from = 0;
+        const AscendC::LocalTensor<uint8_t> y = y_.Acquire();
+        body_.Begin(y, x, count);
+        uint32_t done = 0;
         do {
             const uint32_t to = PieceLength(at, groups_.End(), count);
             const uint32_t slot = SlotOf(groups_.Group());
-            Quantize(Address(y), Address(x), Address(scales_) + slot, Address(maxima_) + slot, from, to);
-            from = to;
-        } while (from < count && groups_.Seek(at + from));
+            body_.Group(scales_, maxima_, slot, done, to);
+            done = to;
+        } while (done < count && groups_.Seek(at + done));
         x_.Release(x);
-        return from;
-    }
-
-    __aicore__ inline void Quantize(__ubuf__ uint8_t* y, __ubuf__ X* x, __ubuf__ float* scale, __ubuf__ Bits* amax,
-                                    uint32_t from, uint32_t to)
-    {
-        if constexpr (!AscendC::Std::is_same<Y, hifloat8_t>::value) {
-            QuantMax<X, Y, AscendC::RoundMode::CAST_RINT>::Run(y, x, scale, amax, from, to);
-        } else if (tiling_.hybrid) {
-            QuantMax<X, Y, AscendC::RoundMode::CAST_HYBRID>::Run(y, x, scale, amax, from, to);
-        } else {
-            QuantMax<X, Y, AscendC::RoundMode::CAST_ROUND>::Run(y, x, scale, amax, from, to);
-        }
+        body_.End(done);
+        y_.Write(y, at, done);
+        return done;
     }
 
     // Where the group's scale and running maximum are in UB. The window moves forward when a group lies beyond it.
@@ -95,6 +88,7 @@ private:
     }
 
     AqGroupedQuantMaxTiling tiling_;
+    QuantMaxTile<X, format> body_;
     TileReader<X> x_;
     TileWriter<uint8_t> y_;
     TileReader<float> scale_;

@@ -2,8 +2,10 @@
 #ifndef AQ_OP_KERNEL_GROUPED_QUANT_MAX_950_H
 #define AQ_OP_KERNEL_GROUPED_QUANT_MAX_950_H
 
+#include "common/float8.h"
 #include "common/group_amax.h"
 #include "common/registers.h"
+#include "grouped_quant_max_tiling.h"
 
 namespace aq {
 
@@ -147,6 +149,46 @@ private:
         Reg::Reduce<Reg::ReduceType::MAX>(largest, largest, all);
         Reg::StoreAlign<Bits, FIRST>(amax, largest, all);
     }
+};
+
+template <typename X, Float8 format>
+class QuantMaxTile {
+public:
+    using Bits = MagnitudeBits<X>;
+
+    __aicore__ inline void Init(AscendC::TPipe&, const AqGroupedQuantMaxTiling& tiling) { hybrid_ = tiling.hybrid; }
+
+    __aicore__ inline void Begin(const AscendC::LocalTensor<uint8_t>& y, const AscendC::LocalTensor<X>& x, uint32_t)
+    {
+        y_ = Address(y);
+        x_ = Address(x);
+    }
+
+    // Takes the elements [from, to) with the scale in this slot, and raises the slot's maximum.
+    __aicore__ inline void Group(const AscendC::LocalTensor<float>& scales, const AscendC::LocalTensor<Bits>& maxima,
+                                 uint32_t slot, uint32_t from, uint32_t to)
+    {
+        using AscendC::RoundMode;
+        __ubuf__ float* scale = Address(scales) + slot;
+        __ubuf__ Bits* amax = Address(maxima) + slot;
+        if constexpr (format == Float8::E5M2) {
+            QuantMax<X, fp8_e5m2_t, RoundMode::CAST_RINT>::Run(y_, x_, scale, amax, from, to);
+        } else if constexpr (format == Float8::E4M3) {
+            QuantMax<X, fp8_e4m3fn_t, RoundMode::CAST_RINT>::Run(y_, x_, scale, amax, from, to);
+        } else if (hybrid_) {
+            QuantMax<X, hifloat8_t, RoundMode::CAST_HYBRID>::Run(y_, x_, scale, amax, from, to);
+        } else {
+            QuantMax<X, hifloat8_t, RoundMode::CAST_ROUND>::Run(y_, x_, scale, amax, from, to);
+        }
+    }
+
+    __aicore__ inline void End(uint32_t) {}
+
+private:
+    TraitsDecideSaturation saturation_;
+    __ubuf__ uint8_t* y_;
+    __ubuf__ X* x_;
+    bool hybrid_;
 };
 
 }  // namespace aq

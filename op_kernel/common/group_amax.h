@@ -1,7 +1,7 @@
 #ifndef AQ_OP_KERNEL_COMMON_GROUP_AMAX_H
 #define AQ_OP_KERNEL_COMMON_GROUP_AMAX_H
 
-#include "registers.h"
+#include "zero.h"
 
 namespace aq {
 
@@ -20,8 +20,7 @@ public:
         writer_.Init(pipe, amax, 1, GROUP_WINDOW);
         const int64_t cores = AscendC::GetBlockNum();
         for (int64_t at = AscendC::GetBlockIdx() * GROUP_WINDOW; at < groups; at += cores * GROUP_WINDOW) {
-            const uint32_t count = PieceLength(at, groups, GROUP_WINDOW);
-            writer_.Write(Open(count), at, count);
+            WriteZeros(writer_, at, at + PieceLength(at, groups, GROUP_WINDOW), GROUP_WINDOW);
         }
         if (cores > 1) {
             AscendC::SyncAll();
@@ -34,7 +33,7 @@ public:
     __aicore__ inline AscendC::LocalTensor<Bits> Open(uint32_t count)
     {
         const AscendC::LocalTensor<Bits> window = writer_.Acquire();
-        Zero(window, 0, count);
+        Zero(window, count);
         return window;
     }
 

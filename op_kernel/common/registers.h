@@ -20,28 +20,6 @@ __simd_callee__ inline void UpdateRangeMask(Reg::MaskReg& mask, uint32_t& from, 
     Reg::Not(mask, before, upTo);
 }
 
-template <typename T>
-__simd_vf__ inline void ZeroLanes(__ubuf__ T* dst, uint32_t from, uint32_t to, uint16_t registers)
-{
-    Reg::RegTensor<T> zero;
-    Reg::MaskReg mask;
-    Reg::Duplicate(zero, static_cast<T>(0));
-    for (uint16_t i = 0; i < registers; ++i) {
-        UpdateRangeMask<T>(mask, from, to);
-        Reg::StoreAlign(dst + i * LANES<T>, zero, mask);
-    }
-}
-
-// Clears the elements [from, to) of a tile, at any alignment.
-template <typename T>
-__aicore__ inline void Zero(const AscendC::LocalTensor<T>& tile, uint32_t from, uint32_t to)
-{
-    const uint32_t start = from - from % LANES<T>;
-    const uint16_t registers = static_cast<uint16_t>((to - start + LANES<T> - 1) / LANES<T>);
-    asc_vf_call<ZeroLanes<T>>(Address(tile) + start, from - start, to - start, registers);
-    AscendC::PipeBarrier<PIPE_V>();
-}
-
 // A CastTrait's SatMode counts only while CTRL[60] is 0. Otherwise the process's overflow mode decides.
 class TraitsDecideSaturation {
 public:
@@ -50,7 +28,12 @@ public:
         AscendC::SetCtrlSpr<BIT, BIT>(0);
     }
 
-    __aicore__ inline ~TraitsDecideSaturation() { AscendC::SetCtrlSpr<BIT, BIT>(saved_); }
+    // CANN does not promise that queued vector functions have already read CTRL on this chip.
+    __aicore__ inline ~TraitsDecideSaturation()
+    {
+        AscendC::PipeBarrier<PIPE_ALL>();
+        AscendC::SetCtrlSpr<BIT, BIT>(saved_);
+    }
 
 private:
     static constexpr int8_t BIT = 60;

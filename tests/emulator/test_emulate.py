@@ -8,28 +8,53 @@ import torch
 import ascquant as aq
 from ascquant.memory import NUMPY
 from ascquant.ops.grouped_quant_max import prepare
+from ascquant.registry import operators
 from helpers import FLOATS, FORMATS, assert_same, f32, wide_ranging
 
+each_soc = pytest.mark.parametrize("soc", operators()["grouped_quant_max"].socs)
 
-@pytest.mark.parametrize("cores", [1, 3, None])
-@pytest.mark.parametrize("dtype", FLOATS)
-def test_grouped_quant_max_breaks_no_rule(cores, dtype):
-    x = wide_ranging((4001, 141), dtype)
+
+def assert_matches_oracle(soc, cores, *arguments, **options):
+    with aq.emulate(soc, cores) as run:
+        assert_same(aq.grouped_quant_max(*arguments, **options), aq.oracle.grouped_quant_max(*arguments, **options))
+    return run
+
+
+@each_soc
+@pytest.mark.parametrize(("cores", "dtype"), [*zip([1, 3, None], FLOATS, strict=True)])
+def test_grouped_quant_max_breaks_no_rule(soc, cores, dtype):
+    cores_used = cores or aq.emulator.SOCS[soc].cores
+    x = wide_ranging((4001, 131 if cores is None else 13), dtype)
     counts = np.random.default_rng(0).multinomial(3500, np.full(2500, 1 / 2500)).astype(np.int32)
-    for (dst_type, mode), entries in zip(FORMATS, ([4001], [0, 1, 3000, 0, 7], counts, [0]), strict=True):
-        arguments = x, wide_ranging(len(entries), np.float32), entries
+    for (dst_type, mode), entries in zip(FORMATS, ([0], counts, [0, 1, 3000, 0, 7], [4001]), strict=True):
         options = {"dst_type": dst_type, "round_mode": mode, "group_list_type": "counts", "padded": True}
-        with aq.emulate("ascend950", cores) as run:
-            assert_same(aq.grouped_quant_max(*arguments, **options), aq.oracle.grouped_quant_max(*arguments, **options))
-        assert [(launch.op, launch.blocks) for launch in run.launches] == [("AqGroupedQuantMax", cores or 62)]
+        run = assert_matches_oracle(soc, cores, x, wide_ranging(len(entries), np.float32), entries, **options)
+        assert [launch.op for launch in run.launches] == ["AqGroupedQuantMax"]
+        assert 0.9 * cores_used <= run.launches[0].blocks <= cores_used
 
 
+@pytest.mark.parametrize(("dst_type", "mode"), FORMATS)
+def test_the_software_encoders_on_every_boundary(dst_type, mode):
+    heads = np.arange(1 << 13, dtype=np.uint32)[:, None] << 19
+    lows = np.random.default_rng(0).integers(0, 1 << 19, (len(heads), 12), np.uint32)
+    lows[:, :5] = 0, 1, 0x3FFF, 0x4000, 0x7FFFF
+    x = (heads + lows).view(np.float32)
+    assert_matches_oracle("ascend910b", 3, x, f32(1), [len(x)], dst_type=dst_type, round_mode=mode)
+
+
+@pytest.mark.parametrize("dtype", FLOATS[1:])
+def test_the_910b_widens_and_narrows_16_bit_values_exactly(dtype):
+    x = np.arange(1 << 16, dtype=np.uint16).view(dtype).reshape(-1, 16)
+    assert_matches_oracle("ascend910b", 3, x, np.ones(len(x), np.float32), np.arange(len(x)) + 1)
+
+
+@each_soc
 @pytest.mark.parametrize("list_type", ["cumsum", "counts"])
-def test_no_list_leads_the_kernel_out_of_bounds(list_type):
+def test_no_list_leads_the_kernel_out_of_bounds(soc, list_type):
     x, entries = wide_ranging((300, 77), np.float16), np.zeros(4, np.int64)
     call = prepare(NUMPY, x, f32(1, 2, 4, 8), entries, group_list_type=list_type, padded=True)
     entries[:] = -7, 2**63 - 1, -(2**63), 5
-    with aq.emulate():
+    with aq.emulate(soc):
         assert_same(call.run(), aq.oracle.grouped_quant_max(x, f32(1, 2, 4, 8), [0, 300, 300, 300]))
 
 

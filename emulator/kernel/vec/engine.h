@@ -87,6 +87,11 @@ public:
         if (repeats == 0 || dst.tensor.bufferEnd <= src.tensor.data || src.tensor.bufferEnd <= dst.tensor.data) {
             return;
         }
+        // The common case, in place, need not be walked.
+        if (src.kind == Operand::VECTOR && src.tensor.data == dst.tensor.data && src.bits == dst.bits &&
+            src.strides.repeat == Strides::DENSE && dst.strides.repeat == Strides::DENSE) {
+            return;
+        }
         ByteSet written;
         for (uint32_t repeat = 0; repeat < repeats; ++repeat) {
             ForEachPiece(src, repeat, [&](uint8_t* ub, uint32_t, uint32_t bytes) AQ_LAMBDA {

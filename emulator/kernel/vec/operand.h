@@ -32,9 +32,9 @@ struct Row {
     // Fills a span with copies of its first element.
     AQ_INLINE void Tile(uint32_t begin, uint32_t size, uint32_t span)
     {
-        for (uint32_t at = begin + size; at < begin + span; ++at) {
-            data[at] = data[at - size];
-            undefined[at] = undefined[at - size];
+        for (uint32_t done = size; done < span; done *= 2) {
+            std::memcpy(data + begin + done, data + begin, Smaller(done, span - done));
+            std::memcpy(undefined + begin + done, undefined + begin, Smaller(done, span - done));
         }
     }
 

@@ -1,0 +1,17 @@
+#ifndef AQ_OP_KERNEL_COMMON_FLOAT8_H
+#define AQ_OP_KERNEL_COMMON_FLOAT8_H
+
+#include <cstdint>
+
+namespace aq {
+
+// By GE code, as ORIG_DTYPE_* gives it. The C types cannot serve: before the ascend950, both FP8 types are uint8_t and
+// hifloat8_t does not exist.
+enum class Float8 : int32_t { HIFLOAT8 = 34, E5M2 = 35, E4M3 = 36 };
+
+// Encoding in software takes this many buffers of 32 bits an element.
+constexpr uint32_t SOFT_FLOAT8_BUFFERS = 5;
+
+}  // namespace aq
+
+#endif
