@@ -4,7 +4,6 @@
 
 #include "../kernel/types.h"
 #include "elementary.h"
-#include "host_halves.h"
 
 namespace AscendC {
 
@@ -90,13 +89,6 @@ AQ_INLINE Bytes ThroughFloat(Modes modes, Function function, Operands... operand
     if constexpr (std::is_same_v<T, float>) {
         const F32 result = function((F32)operands...);
         return (Bytes)(result == result ? (U32)result : Splat(MAGNITUDE<float>));
-#ifdef AQ_HOST_HALVES
-    } else if constexpr (std::is_same_v<T, half>) {
-        const auto both = [&](auto... floats)
-                              AQ_LAMBDA { return NarrowOnHost(function(floats.low...), function(floats.high...)); };
-        const Signed<T> result = (Signed<T>)both(WidenOnHost(operands)...);
-        return Saturated<T>((Bytes)((result & 0x7FFF) > 0x7C00 ? Splat<int16_t>(0x7FFF) : result), modes);
-#endif
     } else {
         return (Bytes)(Narrow<T>(function(Widen<T, 0>(operands)...), modes) |
                        Narrow<T>(function(Widen<T, 1>(operands)...), modes) << 16);
