@@ -7,6 +7,7 @@ from collections import defaultdict
 import pytest
 
 import ascquant as aq
+from ascquant.atomic import replacing
 from ascquant.emulator.compiler import cache_folder
 
 PRELUDE = '#include "kernel_operator.h"\nusing namespace AscendC;\n'
@@ -17,7 +18,8 @@ def source_file(text):
     path = cache_folder() / "tests" / f"{hashlib.sha256(text.encode()).hexdigest()[:16]}.cpp"
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text)
+        with replacing(path) as file:  # another test process may be compiling it
+            file.write(text.encode())
     return path
 
 
@@ -26,19 +28,11 @@ def build(text, soc="ascend950", **options):
     return aq.emulator.build(source_file(PRELUDE + text), entry="run", soc=soc, **options)
 
 
-def not_refused(calls, soc):
-    """Compiles statements together. Each maps to the text of a static_assert; lists those that did not fire."""
-    with pytest.raises(aq.emulator.CompileError) as error:
-        build(f"void run() {{ {'; '.join(calls)}; }}", soc)
-    failures = "\n".join(line for line in str(error.value).splitlines() if "static assertion failed" in line)
-    return [call for call, text in calls.items() if text not in failures]
-
-
 def assert_refused(statements, declarations="", soc="ascend950"):
     """Each statement must fail to compile with the text that it maps to. One compile serves them all."""
     head = f"{declarations}\nvoid run() {{\n"
     with pytest.raises(aq.emulator.CompileError) as caught:
-        build(head + "\n".join(statements) + "\n}", soc)
+        build(head + ";\n".join(statements) + ";\n}", soc)
     errors, number = defaultdict(str), None
     for line in str(caught.value).splitlines():
         if place := re.search(r"/tests/\w+\.cpp:(\d+):", line):

@@ -204,4 +204,4 @@ def test_scalar_atomics_need_a_defined_target_and_manual_synchronisation(scalars
     ],
 )
 def test_what_a_soc_lacks_does_not_compile(soc, calls):
-    assert kernels.not_refused(calls, soc) == []
+    kernels.assert_refused(calls, soc=soc)

@@ -184,7 +184,7 @@ def test_broken_rules(kind, text, form, options):
     ],
 )
 def test_what_a_soc_lacks_does_not_compile(soc, calls):
-    assert kernels.not_refused(calls, soc) == []
+    kernels.assert_refused(calls, soc=soc)
 
 
 @pytest.fixture(scope="module")

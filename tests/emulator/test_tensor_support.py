@@ -2,7 +2,7 @@
 
 import pytest
 
-from kernels import not_refused
+from kernels import assert_refused
 
 NO = "this SoC has no tensor-level {} for"
 OLDER = [
@@ -52,4 +52,4 @@ REFUSED = {
 def test_refusals_name_the_api(soc):
     tensors = "LocalTensor<T> a; LocalTensor<uint8_t> bits; LocalTensor<uint32_t> offsets"
     calls = {f"{{ using T = {dtype}; {tensors}; {call}; }}": text for dtype, call, text in REFUSED[soc]}
-    assert not_refused(calls, soc) == []
+    assert_refused(calls, soc=soc)
