@@ -4,6 +4,7 @@
 #define AQ_OP_KERNEL_GROUPED_QUANT_MAX_910B_H
 
 #include "common/group_amax.h"
+#include "common/repeats.h"
 #include "common/soft_float8.h"
 #include "grouped_quant_max_tiling.h"
 
@@ -18,7 +19,7 @@ public:
     {
         hybrid_ = tiling.hybrid;
         encoder_.Init(pipe, tiling.split.tile);
-        pipe.InitBuffer(buffer_, (tiling.split.tile + STEP) * sizeof(float));
+        pipe.InitBuffer(buffer_, (tiling.split.tile + REPEAT_WORDS) * sizeof(float));
         scaled_ = buffer_.Get<float>();
         largest_ = scaled_[tiling.split.tile].ReinterpretCast<int32_t>();
     }
@@ -43,13 +44,13 @@ public:
     {
         // Every repeat folds into the same lanes. The reductions take no integers, so halving and the scalar unit
         // finish.
-        Ordered(STEP).Duplicate(largest_, 0);
-        for (Steps steps(from, to); steps.Next();) {
+        Ordered(REPEAT_WORDS).Duplicate(largest_, 0);
+        for (Repeats steps(from, to); steps.Next();) {
             AscendC::Max(largest_, encoder_.Spare()[steps.start], largest_, steps.mask, steps.repeats,
                          {1, 1, 1, 0, 8, 0});
             AscendC::PipeBarrier<PIPE_V>();
         }
-        for (uint32_t lanes = STEP / 2; lanes >= BLOCK; lanes /= 2) {
+        for (uint32_t lanes = REPEAT_WORDS / 2; lanes >= BLOCK; lanes /= 2) {
             Ordered(lanes).Max(largest_, largest_, largest_[lanes]);
         }
         Await<AscendC::HardEvent::V_S>();
@@ -64,7 +65,7 @@ public:
         }
         const float scale = scales.GetValue(slot);
         Await<AscendC::HardEvent::S_V>();
-        for (Steps steps(from, to); steps.Next();) {
+        for (Repeats steps(from, to); steps.Next();) {
             AscendC::Muls(scaled_[steps.start], values_[steps.start], scale, steps.mask, steps.repeats, {1, 1, 8, 8});
         }
         AscendC::PipeBarrier<PIPE_V>();
@@ -73,32 +74,7 @@ public:
     __aicore__ inline void End(uint32_t count) { encoder_.Encode<format>(y_, scaled_, count, hybrid_); }
 
 private:
-    static constexpr uint32_t STEP = 64;  // 32-bit lanes in a repeat
     static constexpr uint32_t BLOCK = 8;
-
-    // Instructions start at aligned addresses, so a range is a masked repeat, whole repeats, and another masked one.
-    struct Steps {
-        __aicore__ inline Steps(uint32_t first, uint32_t last) : from(first), to(last) {}
-
-        __aicore__ inline bool Next()
-        {
-            if (from >= to) {
-                return false;
-            }
-            start = from - from % STEP;
-            const uint32_t lanes = PieceLength(start, to, STEP);
-            mask[0] = (~0ULL >> (STEP - lanes)) & (~0ULL << (from - start));
-            repeats = mask[0] == ~0ULL ? PieceLength(0, (to - start) / STEP, UINT8_MAX) : 1;
-            from = start + repeats * STEP;
-            return true;
-        }
-
-        uint32_t from;
-        uint32_t to;
-        uint32_t start = 0;
-        uint64_t mask[2] = {0, 0};
-        uint8_t repeats = 0;
-    };
 
     // A widened magnitude's own bits. A conversion would depend on the saturation mode.
     __aicore__ static inline Bits Narrow(int32_t bits)

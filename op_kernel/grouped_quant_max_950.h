@@ -113,22 +113,14 @@ private:
             // FP8 comes only from float, so the even and the odd elements each take a register.
             Reg::RegTensor<float> wide;
             Reg::RegTensor<uint8_t> oddCodes;
-            Widen<Reg::RegLayout::ZERO>(wide, values, all);
+            WidenSlot<Reg::RegLayout::ZERO>(wide, values, all);
             ScaleAndCast<Reg::RegLayout::ZERO>(codes, wide, factor, all);
-            Widen<Reg::RegLayout::ONE>(wide, values, all);
+            WidenSlot<Reg::RegLayout::ONE>(wide, values, all);
             ScaleAndCast<Reg::RegLayout::TWO>(oddCodes, wide, factor, all);
             Reg::Or(codes, codes, oddCodes, all);
         } else {
             ScaleAndCast<Reg::RegLayout::ZERO>(codes, values, factor, all);
         }
-    }
-
-    template <Reg::RegLayout layout>
-    __simd_callee__ static inline void Widen(Reg::RegTensor<float>& wide, Reg::RegTensor<X>& values, Reg::MaskReg& all)
-    {
-        static constexpr Reg::CastTrait EXACT = {layout, Reg::SatMode::UNKNOWN, Reg::MaskMergeMode::ZEROING,
-                                                 AscendC::RoundMode::UNKNOWN};
-        Reg::Cast<float, X, EXACT>(wide, values, all);
     }
 
     template <Reg::RegLayout layout>

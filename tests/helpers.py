@@ -1,16 +1,27 @@
 import os
 import subprocess
 import sys
+from ctypes import POINTER, byref, c_int, c_int32, c_int64, c_uint64, c_void_p
 from pathlib import Path
 
 import ml_dtypes
 import numpy as np
 
-from ascquant import npu
+from ascquant import dtypes, npu, target
+from ascquant.aclnn import Buffer, argument_types, bind
+from ascquant.memory import NUMPY
 
 ROOT = Path(__file__).parents[1]
 FLOATS = [np.float32, np.float16, ml_dtypes.bfloat16]
 FORMATS = [("float8_e5m2", "rint"), ("float8_e4m3fn", "rint"), ("hifloat8", "round"), ("hifloat8", "hybrid")]
+# Lists for 900 rows that only a device would take, and the ends that they are clamped to.
+BAD_LISTS = [
+    ("cumsum", [-5, 300, 100, 500], [0, 300, 300, 500]),
+    ("cumsum", [2**63 - 1, -(2**63), 7, 0], [900, 900, 900, 900]),
+    ("cumsum", [10, 20, 901, 30], [10, 20, 900, 900]),
+    ("counts", [-5, 300, -(2**63), 100], [0, 300, 300, 400]),
+    ("counts", [1, 2**63 - 1, 2**63 - 1, 4], [1, 900, 900, 900]),
+]
 
 
 def f32(*values):
@@ -34,6 +45,13 @@ def wide_ranging(shape, dtype, seed=0):
     return (rng.standard_normal(shape) * np.exp2(rng.uniform(-12, 12, shape))).astype(dtype)
 
 
+def x_and_scale(shape, groups, dtype=np.float16, scale_dtype=np.float32, dst_type="int8"):
+    """For GroupQuant, with most products in range, so that a misplaced scale shows."""
+    rng = np.random.default_rng(groups)
+    x = rng.standard_normal(shape, np.float32) * (50 if dst_type == "int8" else 4)
+    return x.astype(dtype), rng.uniform(-2, 2, (groups, shape[1])).astype(scale_dtype)
+
+
 def assert_same(actual, expected):
     """Bit for bit, except that all NaNs are alike."""
     for got, wanted in zip(actual, expected, strict=True):
@@ -47,6 +65,30 @@ def python(*arguments, **environment):
     """Runs a fresh interpreter."""
     command = [sys.executable, *map(str, arguments)]
     return subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, timeout=600)
+
+
+def launch(op, buffers, attrs):
+    """Through the C interface, without Python's checks."""
+    target.cpu().library.launch(op, buffers, list((op.attrs | attrs).values()), NUMPY.workspace, NUMPY.stream)
+
+
+def infer(op, inputs, attrs):
+    """Each output's shape and dtype name, from each input's shape and dtype."""
+    library = target.cpu().library
+    function = bind(library.handle, f"aqEmulatorInfer{op.type}", c_int32, argument_types(op)[:-2])
+    get_shape = bind(library.handle, "aclGetViewShape", c_int32, [c_void_p] * 3)
+    get_type = bind(library.handle, "aclGetDataType", c_int32, [c_void_p] * 2)
+    given = [port and library.create_tensor(Buffer(0, *port)) for port in inputs]
+    outputs = [library.create_tensor(Buffer(0, (), dtypes.UINT8)) for _ in op.outputs]
+    values = [value.encode() if isinstance(value, str) else value for value in (op.attrs | attrs).values()]
+    library.check(function(*given, *values, *outputs), function)
+    results = []
+    for tensor in outputs:
+        dims, rank, code = POINTER(c_int64)(), c_uint64(), c_int()
+        get_shape(tensor, byref(dims), byref(rank))
+        get_type(tensor, byref(code))
+        results.append((tuple(dims[: rank.value]), dtypes.BY_CODE[code.value].name))
+    return results
 
 
 def on_npu(operator):
@@ -64,8 +106,8 @@ def on_npu(operator):
         results = move(operator(*move(arguments, npu.to_device, np.ndarray), **moved), npu.to_host, torch.Tensor)
         if (out := options.get("out")) is None:
             return results
-        for target, result in zip(out, results, strict=True) if isinstance(out, tuple) else [(out, results)]:
-            bits(target)[...] = bits(result)
+        for given, result in zip(out, results, strict=True) if isinstance(out, tuple) else [(out, results)]:
+            bits(given)[...] = bits(result)
         return out
 
     return call

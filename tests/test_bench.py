@@ -9,6 +9,7 @@ from ascquant.cli import main
 
 
 def raw(results):
+    results = results if isinstance(results, tuple) else [results]
     return [np.asarray(each.view(torch.uint8) if torch.is_tensor(each) else each).tobytes() for each in results]
 
 

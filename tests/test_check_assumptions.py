@@ -67,9 +67,35 @@ def device_that_breaks(name):
     return operator
 
 
+def integer_device_that_breaks(name):
+    """The same for GroupQuant."""
+
+    def operator(x, scale, ends, offset=None, *, dst_type, out):
+        if name == "absent-input" and offset is None:
+            return
+        if name == "even-and-odd-lanes":
+            x = x[:, np.arange(x.shape[1]) & ~1]
+        if name == "integer-casts-saturate":
+            x = np.where(np.abs(x) < 1e6, (x.clip(-1e6, 1e6) + 128) % 256 - 128, x)
+        if name == "nan-to-zero-integer":
+            x = np.where(np.isnan(x), -128, x)
+        if name == "unfused-multiply-add" and offset is not None:
+            x, scale, offset = (x.astype("d") * scale + offset).astype("f"), np.ones_like(scale), None
+        if name == "padded-row-copies" and x.shape[1] > 128:
+            x = np.concatenate([x[:1], np.roll(x[1:], 8, axis=1)])
+        if name == "masked-gather" and x.shape[1] < 128:
+            scale = scale[[-1] * len(scale)]
+        aq.oracle.group_quant(x, scale, ends, offset, dst_type=dst_type, out=out)
+        if name == "low-nibble-first" and dst_type == "int4":
+            out[:] = out << 4 | out >> 4
+
+    return operator
+
+
 @pytest.mark.parametrize("assumption", [each for each in ASSUMPTIONS if not each.needs_npu], ids=lambda each: each.name)
 def test_the_first_failure_names_the_wrong_assumption(assumption, monkeypatch):
     monkeypatch.setattr(aq, "grouped_quant_max", device_that_breaks(assumption.name))
+    monkeypatch.setattr(aq, "group_quant", integer_device_that_breaks(assumption.name))
     with only("assumption/"):
         run = check()
     assert run.code != 0
@@ -80,6 +106,7 @@ def test_the_first_failure_names_the_wrong_assumption(assumption, monkeypatch):
 
 def test_that_device_passes_when_it_breaks_nothing(monkeypatch):
     monkeypatch.setattr(aq, "grouped_quant_max", device_that_breaks(None))
+    monkeypatch.setattr(aq, "group_quant", integer_device_that_breaks(None))
     with only("assumption/"):
         run = check()
     assert run.code == 0

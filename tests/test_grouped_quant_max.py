@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import ascquant as aq
 from ascquant.memory import NUMPY
 from ascquant.ops.grouped_quant_max import prepare
-from helpers import FLOATS, FORMATS, assert_same, codes, f32, garbage, wide_ranging
+from helpers import BAD_LISTS, FLOATS, FORMATS, assert_same, codes, f32, garbage, wide_ranging
 
 each_format = pytest.mark.parametrize(("dst_type", "mode"), FORMATS)
 each_float = pytest.mark.parametrize("dtype", FLOATS)
@@ -129,16 +129,7 @@ class TestAtEachCoreCount:
         options = {"dst_type": choice[0], "round_mode": choice[1], "padded": True}
         assert_matches_oracle(x, wide_ranging(len(counts), np.float32), np.cumsum(counts), **options)
 
-    @pytest.mark.parametrize(
-        ("list_type", "entries", "ends"),
-        [
-            ("cumsum", [-5, 300, 100, 500], [0, 300, 300, 500]),
-            ("cumsum", [2**63 - 1, -(2**63), 7, 0], [900, 900, 900, 900]),
-            ("cumsum", [10, 20, 901, 30], [10, 20, 900, 900]),
-            ("counts", [-5, 300, -(2**63), 100], [0, 300, 300, 400]),
-            ("counts", [1, 2**63 - 1, 2**63 - 1, 4], [1, 900, 900, 900]),
-        ],
-    )
+    @pytest.mark.parametrize(("list_type", "entries", "ends"), BAD_LISTS)
     def test_a_list_that_the_host_never_saw_is_clamped(self, device, list_type, entries, ends):
         x, scale = wide_ranging((900, 77), np.float16), f32(1, 2, 4, 8)
         out = garbage(x.shape, ml_dtypes.float8_e5m2), garbage((4,), np.float16)

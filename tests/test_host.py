@@ -1,15 +1,13 @@
 """The host code behind the C interface, which a C or graph-mode caller reaches without Python's checks."""
 
-from ctypes import POINTER, byref, c_int, c_int32, c_int64, c_uint64, c_void_p
-
 import numpy as np
 import pytest
 
 import ascquant as aq
-from ascquant import dtypes, target
-from ascquant.aclnn import Buffer, argument_types, bind
-from ascquant.memory import NUMPY
+from ascquant import dtypes
+from ascquant.aclnn import Buffer
 from ascquant.registry import operators
+from helpers import infer, launch
 
 OP = operators()["grouped_quant_max"]
 TYPES = {
@@ -44,27 +42,11 @@ def test_the_first_phase_refuses_and_says_why(shapes, types, attrs, message):
     memory = np.zeros(1024, np.uint8)
     buffers = [Buffer(memory.ctypes.data, shape, (TYPES | types)[port]) for port, shape in (SHAPES | shapes).items()]
     with pytest.raises(aq.LaunchError, match=message):
-        target.cpu().library.launch(OP, buffers, list((OP.attrs | attrs).values()), NUMPY.workspace, NUMPY.stream)
+        launch(OP, buffers, attrs)
 
 
-def infer(x, scale, group_list, dst_type=36):
-    library = target.cpu().library
-    function = bind(library.handle, f"aqEmulatorInfer{OP.type}", c_int32, argument_types(OP)[:-2])
-    get_shape = bind(library.handle, "aclGetViewShape", c_int32, [c_void_p] * 3)
-    get_type = bind(library.handle, "aclGetDataType", c_int32, [c_void_p] * 2)
-    shapes = [x, scale, group_list, (), ()]
-    tensors = [
-        library.create_tensor(Buffer(0, *port))
-        for port in zip(shapes, [*TYPES.values()][:3] + [dtypes.UINT8] * 2, strict=True)
-    ]
-    library.check(function(*tensors[:3], b"rint", dst_type, 0, *tensors[3:]), function)
-    results = []
-    for tensor in tensors[3:]:
-        dims, rank, code = POINTER(c_int64)(), c_uint64(), c_int()
-        get_shape(tensor, byref(dims), byref(rank))
-        get_type(tensor, byref(code))
-        results.append((tuple(dims[: rank.value]), dtypes.BY_CODE[code.value].name))
-    return results
+def inferred(*shapes, dst_type=36):
+    return infer(OP, zip(shapes, TYPES.values(), strict=False), {"dst_type": dst_type})
 
 
 @pytest.mark.parametrize(
@@ -72,11 +54,11 @@ def infer(x, scale, group_list, dst_type=36):
     [((4, 8), (2,), (2,), 2), ((-1, 8), (-1,), (3,), 3), ((-2,), (5,), (-2,), 5), ((-1, -1), (-2,), (-1,), -1)],
 )
 def test_inference_takes_unknown_dimensions_and_ranks(x, scale, group_list, groups):
-    assert infer(x, scale, group_list) == [(x, "float8_e4m3fn"), ((groups,), "float16")]
+    assert inferred(x, scale, group_list) == [(x, "float8_e4m3fn"), ((groups,), "float16")]
 
 
 def test_inference_refuses_what_cannot_run():
     with pytest.raises(aq.LaunchError, match="scale has 2 entries and group_list has 3"):
-        infer((4, 8), (2,), (3,))
+        inferred((4, 8), (2,), (3,))
     with pytest.raises(aq.LaunchError, match="dst_type is 2"):
-        infer((4, 8), (2,), (2,), dst_type=2)
+        inferred((4, 8), (2,), (2,), dst_type=2)

@@ -30,25 +30,42 @@ def nodes(monkeypatch):
     made = []
 
     def custom_op(op_type, *, inputs, outputs, attrs):
-        made.append((op_type, [(port, tensor.name) for port, tensor in inputs.items()], list(attrs.items()), outputs))
+        ports = [(port, tensor and tensor.name) for port, tensor in inputs.items()]
+        made.append((op_type, ports, list(attrs.items()), outputs))
         results = [Tensor(f"{len(made) - 1}:{port}") for port in outputs]
         return results if len(results) > 1 else results[0]
 
     attr = SimpleNamespace(**{kind: lambda value, kind=kind: (kind, value) for kind in ("Int", "Str", "DataType")})
-    ge = SimpleNamespace(Tensor=Tensor, custom_op=custom_op, attr=attr)
+    ge = SimpleNamespace(Tensor=Tensor, custom_op=custom_op, attr=attr, Const=lambda value, dtype: Tensor(value))
     monkeypatch.setitem(sys.modules, "torchair", new_module("torchair", ge=ge))
     return made
 
 
-def convert(mode="fake", device="npu", **options):
-    """Traces a call, and converts its node as torchair does. Gives the names of the results."""
-    arguments = [torch.ones(8, 4).half(), torch.ones(3), torch.tensor([2, 2, 8])]
-    trace = make_fx(lambda x, scale, ends: aq.grouped_quant_max(x, scale, ends, **options), tracing_mode=mode)
-    graph = trace(*[argument.to(device) for argument in arguments]).graph
-    (node,) = graph.find_nodes(op="call_function", target=torch.ops.ascquant.grouped_quant_max.default)
+def converted(name, job, arguments, mode="fake", device="npu"):
+    """Traces a job, and converts the operator's node as torchair does."""
+    graph = make_fx(job, tracing_mode=mode)(*[argument.to(device) for argument in arguments]).graph
+    (node,) = graph.find_nodes(op="call_function", target=getattr(torch.ops.ascquant, name).default)
     values = torch.fx.node.map_arg(node.args, lambda each: Tensor(each.name.removesuffix("_1"), each.meta["val"]))
     assert not node.target._ge_converter.require_meta
-    return [result.name for result in node.target._ge_converter(*values, **node.kwargs)]
+    return node.target._ge_converter(*values, **node.kwargs)
+
+
+def convert(mode="fake", device="npu", **options):
+    """The names of GroupedQuantMax's results."""
+
+    def job(x, scale, ends):
+        return aq.grouped_quant_max(x, scale, ends, **options)
+
+    arguments = [torch.ones(8, 4).half(), torch.ones(3), torch.tensor([2, 2, 8])]
+    return [result.name for result in converted("grouped_quant_max", job, arguments, mode, device)]
+
+
+def convert_group_quant(mode, with_offset, **options):
+    def job(x, scale, ends, offset):
+        return aq.group_quant(x, scale, ends, offset if with_offset else None, **options)
+
+    arguments = [torch.ones(8, 4), torch.ones(3, 4), torch.tensor([2, 2, 8]), torch.ones(1)]
+    return converted("group_quant", job, arguments, mode).name
 
 
 def quant_node(mode, dst_type, list_type):
@@ -74,6 +91,27 @@ def test_fp8_is_one_node(nodes, mode, options, attrs):
 def test_a_hifloat8_result_is_bitcast_to_its_storage(nodes):
     assert convert(dst_type="hifloat8") == ["1:y", "0:amax"]
     assert nodes == [quant_node("round", 34, 0), ("Bitcast", [("x", "0:y")], [("type", ("DataType", 4))], ["y"])]
+
+
+@pytest.mark.parametrize("offset", ["offset", None])
+@pytest.mark.parametrize("padded", [False, True])
+def test_an_absent_input_keeps_its_place(nodes, offset, padded):
+    assert convert_group_quant("fake", offset, padded=padded) == "0:y"
+    inputs = [("x", "x"), ("scale", "scale"), ("group_index", "ends"), ("offset", offset)]
+    assert nodes == [("AqGroupQuant", inputs, [("dst_type", ("Int", 2)), ("group_list_type", ("Int", 0))], ["y"])]
+
+
+@pytest.mark.parametrize("mode", ["fake", "symbolic"])
+def test_an_int4_result_is_bitcast_in_pairs(nodes, mode):
+    assert convert_group_quant(mode, False, dst_type="int4") == "5:y"
+    assert (nodes[0][2][0], nodes[4][2]) == (("dst_type", ("Int", 29)), [("type", ("DataType", 4))])
+    assert [(op_type, [source for _, source in inputs]) for op_type, inputs, _, _ in nodes[1:]] == [
+        ("Shape", ["0:y"]),
+        ("Div", ["1:y", [1, 2]]),
+        ("Reshape", ["0:y", [-1, 2]]),
+        ("Bitcast", ["3:y"]),
+        ("Reshape", ["4:y", "2:y"]),
+    ]
 
 
 def test_a_hifloat8_input_is_bitcast_from_its_storage(nodes):

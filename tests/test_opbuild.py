@@ -37,3 +37,14 @@ def test_a_socs_own_columns_replace_the_operators():
 def test_a_mismatch_stops_the_build(prototype, message):
     with pytest.raises(SystemExit, match=message):
         describe(declaration(), prototype)
+
+
+def test_an_optional_input_is_so_in_both_and_does_not_tell_rows_apart():
+    optional = declaration()
+    optional["inputs"][0]["optional"] = True
+    assert describe(optional, optional)["optional"] == ["x"]
+    with pytest.raises(SystemExit, match="the REG_OP declares"):
+        describe(optional, declaration())
+    optional["outputs"][0]["types"] = [0, 0]
+    with pytest.raises(SystemExit, match="rows differ only in an optional input"):
+        describe(optional, optional)

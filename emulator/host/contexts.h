@@ -1,4 +1,5 @@
 // The arguments of tiling and inference functions. An index past the last port gives a null pointer, as in CANN.
+// A plain index counts only the inputs that were given; the Optional getters count all that the prototype declares.
 #pragma once
 
 #include "node.h"
@@ -14,18 +15,47 @@ public:
     explicit ExtendedKernelContext(aqemu::Node& node) : node_(node) {}
 
     const CompileTimeTensorDesc* GetInputDesc(const size_t index) const { return Desc(node_.inputs, index); }
+    const CompileTimeTensorDesc* GetOptionalInputDesc(const size_t ir_index) const
+    {
+        return GetInputDesc(GivenIndex(ir_index));
+    }
     const CompileTimeTensorDesc* GetOutputDesc(const size_t index) const { return Desc(node_.outputs, index); }
     const RuntimeAttrs* GetAttrs() const { return &node_.attrs; }
 
 protected:
+    static aqemu::Port* Given(std::vector<aqemu::Port>& ports, size_t index)
+    {
+        for (aqemu::Port& port : ports) {
+            if (!port.absent && index-- == 0) {
+                return &port;
+            }
+        }
+        return nullptr;
+    }
+
+    // Past the last port for an absent input.
+    size_t GivenIndex(size_t declared) const
+    {
+        size_t index = 0;
+        for (size_t i = 0; i < node_.inputs.size(); ++i) {
+            if (!node_.inputs[i].absent && i == declared) {
+                break;
+            }
+            index += !node_.inputs[i].absent;
+        }
+        return index;
+    }
+
     static CompileTimeTensorDesc* Desc(std::vector<aqemu::Port>& ports, size_t index)
     {
-        return index < ports.size() ? &ports[index].desc : nullptr;
+        aqemu::Port* port = Given(ports, index);
+        return port == nullptr ? nullptr : &port->desc;
     }
 
     static StorageShape* Shapes(std::vector<aqemu::Port>& ports, size_t index)
     {
-        return index < ports.size() ? &ports[index].shape : nullptr;
+        aqemu::Port* port = Given(ports, index);
+        return port == nullptr ? nullptr : &port->shape;
     }
 
     aqemu::Node& node_;
@@ -39,6 +69,10 @@ public:
     }
 
     const StorageShape* GetInputShape(const size_t index) const { return Shapes(node_.inputs, index); }
+    const StorageShape* GetOptionalInputShape(const size_t ir_index) const
+    {
+        return GetInputShape(GivenIndex(ir_index));
+    }
     const StorageShape* GetOutputShape(const size_t index) const { return Shapes(node_.outputs, index); }
     fe::PlatFormInfos* GetPlatformInfo() const { return &platform_; }
 
@@ -84,6 +118,7 @@ public:
     using ExtendedKernelContext::ExtendedKernelContext;
 
     const Shape* GetInputShape(const size_t index) const { return Plain(Shapes(node_.inputs, index)); }
+    const Shape* GetOptionalInputShape(const size_t ir_index) const { return GetInputShape(GivenIndex(ir_index)); }
     Shape* GetOutputShape(const size_t index) { return Plain(Shapes(node_.outputs, index)); }
 
 private:

@@ -54,6 +54,7 @@ namespace aqemu {
 struct Port {
     gert::StorageShape shape;
     gert::CompileTimeTensorDesc desc;
+    bool absent = false;  // an optional input that the caller left out
 };
 
 struct Node {

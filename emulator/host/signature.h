@@ -8,6 +8,7 @@ namespace aqemu {
 struct PortInfo {
     std::string name;
     std::vector<ge::DataType> types;
+    bool optional = false;
 };
 
 struct AttrInfo {

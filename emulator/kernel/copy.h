@@ -25,17 +25,17 @@ inline void CopyBytes(uint8_t* dst, const uint8_t* src, size_t bytes)
 }
 
 // One block of a copy that has been issued.
-AQ_INLINE void CopyToUb(uint8_t* ub, const uint8_t* gm, size_t bytes)
+AQ_INLINE void CopyToUb(uint8_t* ub, const uint8_t* gm, size_t bytes, size_t advance)
 {
     if constexpr (CHECKED) {
         Sanitizer().Copy(ub, gm, bytes);
     } else {
         CopyBytes(ub, gm, bytes);
-        ExpectNextCopy(ub, gm, bytes);
+        ExpectNextCopy(ub, gm, bytes, advance);
     }
 }
 
-AQ_INLINE void CopyToGm(uint8_t* gm, const uint8_t* ub, size_t bytes)
+AQ_INLINE void CopyToGm(uint8_t* gm, const uint8_t* ub, size_t bytes, size_t advance)
 {
     if constexpr (CHECKED) {
         CheckAtomicCopy(gm, bytes);
@@ -44,7 +44,7 @@ AQ_INLINE void CopyToGm(uint8_t* gm, const uint8_t* ub, size_t bytes)
         thisCore->cluster->MergeAtomically(gm, ub, bytes);
     } else {
         CopyBytes(gm, ub, bytes);
-        ExpectNextCopy(ub, gm, bytes);
+        ExpectNextCopy(ub, gm, bytes, advance);
     }
 }
 
@@ -125,7 +125,8 @@ AQ_INLINE void CopyPiecesIn(const LocalView& dst, const void* src, const Pieces&
                             for (uint32_t piece = 0; piece < pieces.count; ++piece) {
                                 const uint64_t begin = piece * pieces.dstPitch;
                                 const uint64_t end = begin + padding.left + pieces.bytes;
-                                CopyToUb(ub + begin + padding.left, gm + piece * pieces.srcPitch, pieces.bytes);
+                                CopyToUb(ub + begin + padding.left, gm + piece * pieces.srcPitch, pieces.bytes,
+                                         pieces.count * pieces.srcPitch);
                                 if ((CHECKED || padding.defined) && (!padding.lastOnly || piece + 1 == pieces.count)) {
                                     Pad(ub + begin, padding.left, padding);
                                     Pad(ub + end, RoundUpToBlock(end + padding.right) - end, padding);
@@ -139,7 +140,8 @@ AQ_INLINE void CopyPiecesOut(void* dst, const LocalView& src, const Pieces& piec
     const uint64_t span = pieces.Span(pieces.srcPitch);
     Iterate<Pipe::MTE3>(src, static_cast<uint8_t*>(dst), pieces, span, [&](const uint8_t* ub, uint8_t* gm) AQ_LAMBDA {
         for (uint32_t piece = 0; piece < pieces.count; ++piece) {
-            CopyToGm(gm + piece * pieces.dstPitch, ub + piece * pieces.srcPitch, pieces.bytes);
+            CopyToGm(gm + piece * pieces.dstPitch, ub + piece * pieces.srcPitch, pieces.bytes,
+                     pieces.count * pieces.dstPitch);
         }
     });
 }

@@ -142,7 +142,7 @@ AQ_INLINE void CopyDimension(uint8_t* ub, const T* gm, const AscendC::NdDmaParam
         if (gm == nullptr) {
             Pad(ub, sizeof(T), {0, 0, false, true, PadBits(params.constantValue)});
         } else {
-            CopyToUb(ub, reinterpret_cast<const uint8_t*>(gm), sizeof(T));
+            CopyToUb(ub, reinterpret_cast<const uint8_t*>(gm), sizeof(T), sizeof(T));
         }
     } else {
         const auto& loops = params.loopInfo;

@@ -1,6 +1,7 @@
 // On the device, copies overlap computation. Here a copy runs at once, and would leave the vector unit idle while it
-// waits for memory. So each copy guesses that its buffer's next copy continues where this one ended, and each register
-// access to that buffer asks the cache for the matching bytes of GM. A wrong guess costs time and nothing else.
+// waits for memory. So each copy guesses that its buffer's next copy continues where this one ended, or with the next
+// rows, and each register access to that buffer asks the cache for the matching bytes of GM. A wrong guess costs time
+// and nothing else.
 #pragma once
 
 #include "../runtime/core.h"
@@ -15,11 +16,12 @@ AQ_INLINE size_t UbPage(uintptr_t address) { return address % UB_SPAN / UB_PAGE;
 // Constant for as long as a vector function runs, like CtrlInVectorFunction.
 __attribute__((const, noinline)) inline const uintptr_t* DistancesAhead() noexcept { return thisCore->ahead; }
 
-inline void ExpectNextCopy(const uint8_t* ub, const uint8_t* gm, size_t bytes)
+// `advance` is how far on in GM the next copy is expected.
+inline void ExpectNextCopy(const uint8_t* ub, const uint8_t* gm, size_t bytes, size_t advance)
 {
     const auto start = reinterpret_cast<uintptr_t>(ub);
     for (size_t at = 0; at + UB_PAGE <= bytes; at += UB_PAGE) {
-        thisCore->ahead[UbPage(start + at)] = reinterpret_cast<uintptr_t>(gm) + bytes - start;
+        thisCore->ahead[UbPage(start + at)] = reinterpret_cast<uintptr_t>(gm) + advance - start;
     }
 }
 

@@ -18,7 +18,7 @@ void PrintList(const char* key, const Items& items);
 
 void Print(const aqemu::PortInfo& port)
 {
-    cout << "{\"name\":" << std::quoted(port.name) << ',';
+    cout << "{\"name\":" << std::quoted(port.name) << ",\"optional\":" << std::boolalpha << port.optional << ',';
     PrintList("types", port.types);
     cout << '}';
 }

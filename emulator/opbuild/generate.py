@@ -11,6 +11,7 @@ import argparse
 import json
 import re
 import subprocess
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -63,13 +64,21 @@ def describe(definition: Json, prototype: Json | None) -> Json:
     if prototype is None:
         raise SystemExit(f"{op_type} has an OpDef but no REG_OP")
     signature, registered = (
-        {"inputs": names(op["inputs"]), "attrs": op["attrs"], "outputs": names(op["outputs"])}
+        {
+            "inputs": names(op["inputs"]),
+            "optional": [port["name"] for port in op["inputs"] if port.get("optional")],
+            "attrs": op["attrs"],
+            "outputs": names(op["outputs"]),
+        }
         for op in (definition, prototype)
     )
     if signature != registered:
         raise SystemExit(f"{op_type}: the OpDef declares {signature}, but the REG_OP declares {registered}")
     socs = {soc["name"]: dtype_rows(definition, soc) for soc in definition["socs"]}
+    required = [not port.get("optional") for port in ports(prototype)]
     for soc, rows in socs.items():
+        if len({tuple(compress(row, required)) for row in rows}) < len(set(rows)):
+            raise SystemExit(f"{op_type}: on {soc}, rows differ only in an optional input, and CANN makes them one")
         for port, column in zip(ports(prototype), zip(*rows, strict=True), strict=True):
             if extra := sorted(set(column) - set(port["types"])):
                 raise SystemExit(f"{op_type}: on {soc}, {port['name']} has the types {extra}, which its REG_OP lacks")

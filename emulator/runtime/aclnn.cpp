@@ -41,10 +41,10 @@ std::vector<Port> Ports(const std::vector<const aclTensor*>& tensors, const std:
 {
     std::vector<Port> ports;
     for (size_t i = 0; i < tensors.size(); ++i) {
-        if (tensors[i] == nullptr) {
+        if (tensors[i] == nullptr && !defs[i].info.optional) {
             throw Failure(PARAM_NULLPTR, defs[i].info.name + " is a null pointer");
         }
-        ports.push_back(tensors[i]->port);
+        ports.push_back(tensors[i] == nullptr ? Port{{}, {}, true} : tensors[i]->port);
     }
     return ports;
 }
@@ -67,8 +67,12 @@ void AddRegions(Launch& launch, const std::vector<const aclTensor*>& tensors, co
                 Role role)
 {
     for (size_t i = 0; i < tensors.size(); ++i) {
-        const aclTensor& tensor = *tensors[i];
         const std::string& name = defs[i].info.name;
+        if (tensors[i] == nullptr) {
+            launch.arguments.push_back({name, nullptr, 0, Role::ABSENT});
+            continue;
+        }
+        const aclTensor& tensor = *tensors[i];
         const int64_t elements = tensor.port.shape.GetStorageShape().GetShapeSize();
         if (!tensor.dense || elements < 0) {
             throw Failure(PARAM_INVALID, name + " must be a contiguous ND tensor of a known size, at offset 0");
@@ -81,17 +85,27 @@ void AddRegions(Launch& launch, const std::vector<const aclTensor*>& tensors, co
     }
 }
 
+// As in CANN, an optional input has no say in the choice, so the tiling function must check its dtype.
 const Kernel& FindKernel(const Device& device, const std::string& opType, const Node& node)
 {
+    const std::deque<ops::OpParamDef>& inputs = OpDefs().at(opType).inputs;
     std::vector<int> dtypes;
     for (const std::vector<Port>* ports : {&node.inputs, &node.outputs}) {
         for (const Port& port : *ports) {
             dtypes.push_back(port.desc.GetDataType());
         }
     }
+    const auto fits = [&](const Kernel& kernel) {
+        for (size_t i = 0; i < dtypes.size(); ++i) {
+            if (dtypes[i] != kernel.dtypes[i] && !(i < inputs.size() && inputs[i].info.optional)) {
+                return false;
+            }
+        }
+        return true;
+    };
     for (const KernelSet* set = device.Kernels(); set != nullptr; set = set->next) {
         for (const Kernel* kernel = set->kernels; kernel != set->kernels + set->count; ++kernel) {
-            if (opType == kernel->opType && std::equal(dtypes.begin(), dtypes.end(), kernel->dtypes)) {
+            if (opType == kernel->opType && fits(*kernel)) {
                 return *kernel;
             }
         }

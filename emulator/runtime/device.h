@@ -10,8 +10,8 @@
 
 namespace aqemu {
 
-// An output or a workspace holds nothing until the kernel writes it.
-enum class Role : uint32_t { INPUT, OUTPUT, INPUT_AND_OUTPUT, WORKSPACE };
+// An output or a workspace holds nothing until the kernel writes it. An absent input is a null pointer.
+enum class Role : uint32_t { INPUT, OUTPUT, INPUT_AND_OUTPUT, WORKSPACE, ABSENT };
 
 // An argument's memory.
 struct Region {

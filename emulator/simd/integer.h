@@ -65,6 +65,18 @@ AQ_INLINE F32 WrapWhole(F32 whole)
     return ((I32)whole & FLOAT_MAGNITUDE) < FLOAT_INFINITY ? wrapped : whole;
 }
 
+// The low 22 bits are those of the nearest integer, for a magnitude below 2^22, or zeros for NaN.
+AQ_INLINE U32 NearestLowBits(F32 value)
+{
+#if defined(__AVX__) && AQ_VECTOR_BYTES == 32
+    return (U32)__builtin_ia32_cvtps2dq256(value);  // NaN gives 2^31
+#elif defined(__SSE2__) && AQ_VECTOR_BYTES == 16
+    return (U32)__builtin_ia32_cvtps2dq(value);
+#else
+    return (U32)(value + 0x1.8p23f) & (U32)(value == value);  // the sum's last bit is worth 1
+#endif
+}
+
 // In both modes NaN gives 0, and inf gives a limit.
 template <typename Format, Rounding rounding>
 AQ_INLINE U32 EncodeInteger(F32 value, bool wraps)
@@ -74,11 +86,12 @@ AQ_INLINE U32 EncodeInteger(F32 value, bool wraps)
         value = WrapWhole<Format>(RoundToWhole<rounding>(value));
     }
     constexpr float HIGH = Format::BITS < 32 ? Format::MAX : 0x1.FFFFFEp30f;
+    if constexpr (rounding == Rounding::EVEN && Format::BITS < 23) {
+        // In this order of operands, NaN passes through the clamp.
+        return NearestLowBits(Smaller(Splat(HIGH), Larger(Splat<float>(Format::MIN), value))) & uint32_t{Format::MASK};
+    }
     const F32 number = (F32)((I32)value & (value == value));
     const F32 clamped = Smaller(Larger(number, Splat<float>(Format::MIN)), Splat(HIGH));
-    if constexpr (rounding == Rounding::EVEN && Format::BITS < 23) {
-        return (U32)(clamped + 0x1.8p23f) & uint32_t{Format::MASK};  // the sum's last bit is worth 1
-    }
     const I32 whole =
         __builtin_convertvector(rounding == Rounding::TRUNC ? clamped : RoundToWhole<rounding>(clamped), I32);
     return (U32)(Format::BITS < 32 ? whole : whole | ((number > HIGH) & INT32_MAX)) & uint32_t{Format::MASK};

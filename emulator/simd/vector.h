@@ -82,6 +82,15 @@ AQ_INLINE V Smaller(V a, V b)
     return a < b ? a : b;
 }
 
+// These instructions mean just that, NaN and zeros included. Against a constant, g++ would compare and blend instead.
+#if defined(__AVX__) && AQ_VECTOR_BYTES == 32
+AQ_INLINE F32 Larger(F32 a, F32 b) { return __builtin_ia32_maxps256(a, b); }
+AQ_INLINE F32 Smaller(F32 a, F32 b) { return __builtin_ia32_minps256(a, b); }
+#elif defined(__SSE__) && AQ_VECTOR_BYTES == 16
+AQ_INLINE F32 Larger(F32 a, F32 b) { return __builtin_ia32_maxps(a, b); }
+AQ_INLINE F32 Smaller(F32 a, F32 b) { return __builtin_ia32_minps(a, b); }
+#endif
+
 namespace detail {
 
 template <typename T, size_t... lane>

@@ -12,8 +12,8 @@ class DtypeRows {
 public:
     void Add(std::vector<ge::DataType> row) { rows_.push_back(std::move(row)); }
 
-    // Gives a required ND port the next column.
-    ops::OpParamDef& Declare(ops::OpParamDef& port)
+    // Gives an ND port the next column.
+    ops::OpParamDef& Declare(ops::OpParamDef& port, ops::Option need = ops::REQUIRED)
     {
         std::vector<ge::DataType> column;
         for (const auto& row : rows_) {
@@ -21,7 +21,7 @@ public:
         }
         ++next_;
         const std::vector<ge::Format> formats(column.size(), ge::FORMAT_ND);
-        return port.ParamType(ops::REQUIRED).DataType(column).Format(formats).UnknownShapeFormat(formats);
+        return port.ParamType(need).DataType(column).Format(formats).UnknownShapeFormat(formats);
     }
 
 private:

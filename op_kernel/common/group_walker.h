@@ -33,6 +33,12 @@ public:
         return true;
     }
 
+    __aicore__ inline void Rewind()
+    {
+        next_ = 0;
+        endRow_ = 0;
+    }
+
     __aicore__ inline uint32_t Group() const { return next_ - 1; }
 
     // The element after the group's last.

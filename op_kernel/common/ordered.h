@@ -30,6 +30,7 @@ public:
     AQ_ORDERED(Add)
     AQ_ORDERED(Adds)
     AQ_ORDERED(Cast)
+    AQ_ORDERED(CreateVecIndex)
     AQ_ORDERED(Duplicate)
     AQ_ORDERED(Max)
     AQ_ORDERED(Maxs)

@@ -20,6 +20,15 @@ __simd_callee__ inline void UpdateRangeMask(Reg::MaskReg& mask, uint32_t& from, 
     Reg::Not(mask, before, upTo);
 }
 
+// The even elements of a 16-bit register from slot ZERO, or the odd ones from slot ONE.
+template <Reg::RegLayout slot, typename Float>
+__simd_callee__ inline void WidenSlot(Reg::RegTensor<float>& wide, Reg::RegTensor<Float>& values, Reg::MaskReg& mask)
+{
+    static constexpr Reg::CastTrait EXACT = {slot, Reg::SatMode::UNKNOWN, Reg::MaskMergeMode::ZEROING,
+                                             AscendC::RoundMode::UNKNOWN};
+    Reg::Cast<float, Float, EXACT>(wide, values, mask);
+}
+
 // A CastTrait's SatMode counts only while CTRL[60] is 0. Otherwise the process's overflow mode decides.
 class TraitsDecideSaturation {
 public:

@@ -18,10 +18,16 @@ struct Span {
     int64_t end;
 };
 
+// Piece `index` of [0, total), cut into pieces of `length`.
+__aicore__ inline Span Share(int64_t index, int64_t length, int64_t total)
+{
+    const int64_t begin = index * length;
+    return {begin, total - begin < length ? total : begin + length};
+}
+
 __aicore__ inline Span ThisCoresShare(const ElementSplit& split)
 {
-    const int64_t begin = AscendC::GetBlockIdx() * split.perCore;
-    return {begin, split.total - begin < split.perCore ? split.total : begin + split.perCore};
+    return Share(AscendC::GetBlockIdx(), split.perCore, split.total);
 }
 
 template <typename T>
@@ -39,11 +45,38 @@ __aicore__ inline void Await()
     AscendC::WaitFlag<event>(id);
 }
 
-template <typename T>
-__aicore__ inline void CopyIn(const AscendC::LocalTensor<T>& dst, const AscendC::GlobalTensor<T>& src, uint32_t count)
+// Part of a matrix, in elements. A pitch runs from one row's start to the next one's; in UB it is whole 32-byte blocks.
+struct Rectangle {
+    uint32_t rows;
+    uint32_t columns;
+    int64_t gmPitch;
+    uint32_t ubPitch;
+};
+
+template <typename T, bool toUb>
+__aicore__ inline AscendC::DataCopyExtParams Extent(uint32_t count)
 {
-    const AscendC::DataCopyExtParams extent(1, static_cast<uint32_t>(count * sizeof(T)), 0, 0, 0);
-    AscendC::DataCopyPad(dst, src, extent, AscendC::DataCopyPadExtParams<T>());
+    return AscendC::DataCopyExtParams(1, static_cast<uint32_t>(count * sizeof(T)), 0, 0, 0);
+}
+
+// Rows that lie end to end on both sides move as one piece. A copy counts gaps in bytes in GM, and in blocks in UB.
+template <typename T, bool toUb>
+__aicore__ inline AscendC::DataCopyExtParams Extent(const Rectangle& part)
+{
+    if (part.rows == 1 || (part.columns == part.gmPitch && part.columns == part.ubPitch)) {
+        return Extent<T, toUb>(part.rows * part.columns);
+    }
+    const uint32_t gmGap = static_cast<uint32_t>((part.gmPitch - part.columns) * sizeof(T));
+    const uint32_t ubGap = static_cast<uint32_t>((part.ubPitch - part.columns) * sizeof(T) / 32);
+    return AscendC::DataCopyExtParams(static_cast<uint16_t>(part.rows), static_cast<uint32_t>(part.columns * sizeof(T)),
+                                      toUb ? gmGap : ubGap, toUb ? ubGap : gmGap, 0);
+}
+
+// Here and below, a size is a count of elements or a Rectangle.
+template <typename T, typename Size>
+__aicore__ inline void CopyIn(const AscendC::LocalTensor<T>& dst, const AscendC::GlobalTensor<T>& src, Size size)
+{
+    AscendC::DataCopyPad(dst, src, Extent<T, true>(size), AscendC::DataCopyPadExtParams<T>());
 }
 
 // Brings pieces of a GM tensor to the vector unit. The scalar unit only issues the work and runs ahead, so with two
@@ -60,10 +93,11 @@ public:
     // For data that is read once: it would only push useful lines out of L2.
     __aicore__ inline void BypassCache() { tensor_.SetL2CacheHint(AscendC::CacheMode::CACHE_MODE_DISABLE); }
 
-    __aicore__ inline AscendC::LocalTensor<T> Read(int64_t at, uint32_t count)
+    template <typename Size>
+    __aicore__ inline AscendC::LocalTensor<T> Read(int64_t at, Size size)
     {
         const AscendC::LocalTensor<T> tile = queue_.template AllocTensor<T>();
-        CopyIn(tile, tensor_[at], count);
+        CopyIn(tile, tensor_[at], size);
         queue_.EnQue(tile);
         return queue_.template DeQue<T>();
     }
@@ -88,12 +122,12 @@ public:
     __aicore__ inline AscendC::LocalTensor<T> Acquire() { return queue_.template AllocTensor<T>(); }
 
     // Also gives the tile back.
-    __aicore__ inline void Write(const AscendC::LocalTensor<T>& tile, int64_t at, uint32_t count)
+    template <typename Size>
+    __aicore__ inline void Write(const AscendC::LocalTensor<T>& tile, int64_t at, Size size)
     {
         queue_.EnQue(tile);
         AscendC::LocalTensor<T> ready = queue_.template DeQue<T>();
-        const AscendC::DataCopyExtParams extent(1, static_cast<uint32_t>(count * sizeof(T)), 0, 0, 0);
-        AscendC::DataCopyPad(tensor_[at], ready, extent);
+        AscendC::DataCopyPad(tensor_[at], ready, Extent<T, false>(size));
         queue_.FreeTensor(ready);
     }
 

@@ -3,8 +3,18 @@
 from . import emulator, npu, oracle
 from .emulator.run import emulate
 from .errors import LaunchError, UnsupportedError
+from .ops.group_quant import group_quant
 from .ops.grouped_quant_max import grouped_quant_max
 
 __version__ = "0.1.0"
 
-__all__ = ["LaunchError", "UnsupportedError", "emulate", "emulator", "grouped_quant_max", "npu", "oracle"]
+__all__ = [
+    "LaunchError",
+    "UnsupportedError",
+    "emulate",
+    "emulator",
+    "group_quant",
+    "grouped_quant_max",
+    "npu",
+    "oracle",
+]

@@ -83,18 +83,18 @@ class Library:
     def launch(
         self,
         op: Operator,
-        buffers: Sequence[Buffer],
+        buffers: Sequence[Buffer | None],
         attrs: Sequence[int | str],
         allocate: Callable[[int], tuple[object, int]],
         stream: Callable[[], int | None],
     ) -> None:
-        """Runs `op` on its inputs and outputs. `allocate` gives the workspace's owner and address."""
+        """Runs `op` on its inputs, None if absent, and outputs. `allocate` gives the workspace's owner and address."""
         prepare, execute = self._entry_points(op)
-        tensors: list[int] = []
+        tensors: list[int | None] = []
         size, executor = c_uint64(), c_void_p()
         try:
             for buffer in buffers:
-                tensors.append(self.create_tensor(buffer))
+                tensors.append(None if buffer is None else self.create_tensor(buffer))
             values = [value.encode() if isinstance(value, str) else value for value in attrs]
             inputs = len(op.inputs)
             # A failed first phase may set the executor, but CANN must keep it: destroying it would release its
@@ -108,5 +108,5 @@ class Library:
                 raise
             self.check(execute(workspace, size, executor, handle), execute)
         finally:
-            for tensor in tensors:
+            for tensor in filter(None, tensors):
                 self.destroy_tensor(tensor)

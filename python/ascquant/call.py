@@ -14,14 +14,26 @@ MAX_RANK = 8
 
 
 class Input(NamedTuple):
-    array: Array
+    array: Array  # None for an optional input that was left out
     shape: tuple[int, ...]
     dtype: DType
 
 
 class Output(NamedTuple):
-    shape: tuple[int, ...]
+    shape: tuple[int, ...]  # in elements of dtype, as the operator sees it
     dtype: DType
+
+    @property
+    def stored_shape(self) -> tuple[int, ...]:
+        return self.dtype.stored_shape(self.shape)
+
+
+def output_like(name: str, source: Input, dtype: DType) -> Output:
+    """A result with an element for each of this input's."""
+    if dtype.packing > 1 and (not source.shape or source.shape[-1] % dtype.packing):
+        need = f"its last dimension must be a multiple of {dtype.packing}"
+        raise ValueError(f"{name} has shape {source.shape}; {dtype.name} is packed, so {need}")
+    return Output(source.shape, dtype)
 
 
 def take_input(memory: Memory, op: Operator, port: str, value: object) -> Input:
@@ -30,9 +42,19 @@ def take_input(memory: Memory, op: Operator, port: str, value: object) -> Input:
     name = memory.dtype_name(array)
     dtype = dtypes.BY_NAME.get(name)
     allowed = op.dtypes[port]
-    if dtype is None or dtype not in allowed:
+    if dtype is None or dtype not in allowed or dtype.packing > 1:  # ml_dtypes has 4-bit types, one to a byte
         raise TypeError(f"{port} has dtype {name}; it must be {dtypes.listing([each.name for each in allowed])}")
     return Input(array, tuple(array.shape), dtype)
+
+
+def take_optional(memory: Memory, op: Operator, port: str, value: object, dtype: DType) -> Input:
+    """An input that may be None. It has no say in the choice of kernel, so the other inputs fix its dtype."""
+    if value is None:
+        return Input(None, (), dtype)
+    given = take_input(memory, op, port, value)
+    if given.dtype is not dtype:
+        raise TypeError(f"{port} has dtype {given.dtype.name}; with these inputs it must be {dtype.name}")
+    return given
 
 
 def choose(argument: str, value: object, choices: Sequence[str], context: str = "") -> str:
@@ -52,17 +74,17 @@ class Call(NamedTuple):
         """Fresh outputs, or those in `out` once they are known to fit."""
         memory, names = self.memory, self.op.outputs
         if out is None:
-            return tuple([memory.empty(*output) for output in self.outputs])
+            return tuple([memory.empty(output.stored_shape, output.dtype) for output in self.outputs])
         given = split_out(out, names)
         taken = {name: each.array for name, each in zip(self.op.inputs, self.inputs, strict=True)}
         for port, value, output in zip(names, given, self.outputs, strict=True):
             name = f"out's {port}"
             array = memory.accept(name, value)
-            require_layout(name, memory.dtype_name(array), array.shape, output.dtype.storage.name, output.shape)
+            require_layout(name, memory.dtype_name(array), array.shape, output.dtype.storage.name, output.stored_shape)
             if not memory.is_writable_in_place(array):
                 raise ValueError(f"{name} must be writable and contiguous, aligned and in native byte order")
             for other, argument in taken.items():
-                if memory.overlap(array, argument):
+                if argument is not None and memory.overlap(array, argument):
                     raise ValueError(f"{name} overlaps {other}; it must have memory of its own")
             taken[name] = array
         return given
@@ -72,9 +94,9 @@ class Call(NamedTuple):
         target = memory.target()
         self.require_support(target.soc)
         results = self.results(out)
-        arrays = [*[memory.dense(each.array) for each in self.inputs], *results]
+        arrays = [*[None if each.array is None else memory.dense(each.array) for each in self.inputs], *results]
         buffers = [
-            Buffer(memory.address(array), port.shape, port.dtype)
+            None if array is None else Buffer(memory.address(array), port.shape, port.dtype)
             for array, port in zip(arrays, self._ports(), strict=True)
         ]
         target.library.launch(self.op, buffers, self.attrs, memory.workspace, memory.stream)

@@ -16,6 +16,10 @@ class DType:
     name: str
     code: int  # ge::DataType, which is also the aclDataType
     storage: np.dtype[Any]  # torch has a dtype of the same name
+    packing: int = 1  # elements in one of storage, along the last dimension and from the lowest bits up
+
+    def stored_shape(self, shape: tuple[int, ...]) -> tuple[int, ...]:
+        return shape if self.packing == 1 else (*shape[:-1], shape[-1] // self.packing)
 
 
 FLOAT32 = DType("float32", 0, np.dtype(np.float32))
@@ -26,11 +30,12 @@ UINT8 = DType("uint8", 4, np.dtype(np.uint8))
 INT16 = DType("int16", 6, np.dtype(np.int16))
 INT64 = DType("int64", 9, np.dtype(np.int64))
 BFLOAT16 = DType("bfloat16", 27, np.dtype(ml_dtypes.bfloat16))
+INT4 = DType("int4", 29, np.dtype(np.uint8), packing=2)
 HIFLOAT8 = DType("hifloat8", 34, np.dtype(np.uint8))
 FLOAT8_E5M2 = DType("float8_e5m2", 35, np.dtype(ml_dtypes.float8_e5m2))
 FLOAT8_E4M3FN = DType("float8_e4m3fn", 36, np.dtype(ml_dtypes.float8_e4m3fn))
 
-ALL = (FLOAT32, FLOAT16, INT8, INT32, UINT8, INT16, INT64, BFLOAT16, HIFLOAT8, FLOAT8_E5M2, FLOAT8_E4M3FN)
+ALL = (FLOAT32, FLOAT16, INT8, INT32, UINT8, INT16, INT64, BFLOAT16, INT4, HIFLOAT8, FLOAT8_E5M2, FLOAT8_E4M3FN)
 BY_NAME = {dtype.name: dtype for dtype in ALL}
 BY_CODE = {dtype.code: dtype for dtype in ALL}
 

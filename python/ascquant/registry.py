@@ -21,6 +21,7 @@ class Operator:
     outputs: tuple[str, ...]
     socs: dict[str, tuple[Row, ...]]  # a row has a dtype for each input and output
     dtypes: dict[str, tuple[DType, ...]]  # what each port takes on any SoC
+    optional: tuple[str, ...] = ()  # the inputs that may be left out
 
 
 @cache
@@ -47,5 +48,6 @@ def operators() -> dict[str, Operator]:
             outputs=tuple(op["outputs"]),
             socs=socs,
             dtypes={port: tuple(dict.fromkeys(column)) for port, column in zip(ports, columns, strict=True)},
+            optional=tuple(op["optional"]),
         )
     return table

@@ -29,9 +29,9 @@ public:
 
     explicit PrototypeBuilder(const char* type) : signature_(Prototypes()[type]) {}
 
-    PrototypeBuilder& Input(const char* name, const ge::TensorType& type)
+    PrototypeBuilder& Input(const char* name, const ge::TensorType& type, bool optional = false)
     {
-        signature_.inputs.push_back({name, type.types});
+        signature_.inputs.push_back({name, type.types, optional});
         return *this;
     }
 
@@ -57,6 +57,7 @@ private:
 
 #define REG_OP(type) inline const bool registered##type = aqemu::PrototypeBuilder(#type)
 #define INPUT(name, types) Input(#name, types)
+#define OPTIONAL_INPUT(name, types) Input(#name, types, true)
 #define OUTPUT(name, types) Output(#name, types)
 #define ATTR(name, Kind, value) Attr(#name, aqemu::PrototypeBuilder::Kind(value))
 #define OP_END_FACTORY_REG(type) End();

@@ -31,9 +31,14 @@ class OpParamDef {
 public:
     explicit OpParamDef(const char* name) : info{name, {}} {}
 
-    OpParamDef& ParamType(Option) { return *this; }
     OpParamDef& Format(std::vector<ge::Format>) { return *this; }
     OpParamDef& UnknownShapeFormat(std::vector<ge::Format>) { return *this; }
+
+    OpParamDef& ParamType(Option param_type)
+    {
+        info.optional = param_type == OPTIONAL;
+        return *this;
+    }
 
     OpParamDef& DataType(std::vector<ge::DataType> types)
     {

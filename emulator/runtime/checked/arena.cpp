@@ -71,7 +71,7 @@ Arena::Arena(const std::vector<Region>& regions, uint32_t cores) : regions_(regi
         const Region& region = regions[index];
         const Allocation& allocation = allocations_[owner[index]];
         const size_t offset = region.data - allocation.host;
-        arguments_[index] = allocation.data + offset;
+        arguments_[index] = region.role == Role::ABSENT ? nullptr : allocation.data + offset;
         if (region.bytes > 0 && (region.role == Role::INPUT || region.role == Role::INPUT_AND_OUTPUT)) {
             std::memcpy(allocation.data + offset, region.data, region.bytes);
             if (allocation.defined != nullptr) {

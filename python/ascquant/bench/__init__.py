@@ -2,9 +2,12 @@
 
 from collections.abc import Callable, Iterator
 
-from . import grouped_quant_max
+from . import group_quant, grouped_quant_max
 from .timing import Contest, Result, measure
 
-BENCHMARKS: dict[str, Callable[[int, int, int], Iterator[Contest]]] = {"grouped_quant_max": grouped_quant_max.contests}
+BENCHMARKS: dict[str, Callable[[int, int, int], Iterator[Contest]]] = {
+    "grouped_quant_max": grouped_quant_max.contests,
+    "group_quant": group_quant.contests,
+}
 
 __all__ = ["BENCHMARKS", "Contest", "Result", "measure"]

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..dtypes import BFLOAT16, FLOAT8_E4M3FN, FLOAT16, FLOAT32, HIFLOAT8, DType, listing
+from ..dtypes import BFLOAT16, FLOAT8_E4M3FN, FLOAT16, FLOAT32, HIFLOAT8, INT4, INT8, DType, listing
 from ..registry import operators
 from .case import Arguments, Case, Delivery, Host
 from .plan import lacks
@@ -36,12 +36,29 @@ class Assumption:
     socs: tuple[str, ...] = REGISTER_API  # or () for all
     needs_npu: bool = False
     delivery: Delivery = "copied"
+    op: str = PROBE
 
     def build(self, _: np.random.Generator) -> Arguments:
         x = self.x().astype(self.source.storage)
         ends = np.arange(1, len(x) + 1, dtype=np.int64) if self.ends is None else np.array(self.ends, np.int64)
         inputs = {"x": x, "scale": np.resize(np.array(self.scale, np.float32), len(ends)), "group_list": ends}
         return Arguments(inputs, {"dst_type": self.result.name, "round_mode": self.round_mode})
+
+
+@dataclass(frozen=True)
+class IntegerAssumption(Assumption):
+    """One that GroupQuant shows. `scale` is repeated to fill a row for each group."""
+
+    result: DType = INT8
+    socs: tuple[str, ...] = ()
+    op: str = "group_quant"
+    offset: float | None = None
+
+    def build(self, _: np.random.Generator) -> Arguments:
+        x, _scale, ends = super().build(_).inputs.values()
+        scale = np.resize(np.array(self.scale, np.float32), (len(ends), x.shape[1]))
+        offset = {} if self.offset is None else {"offset": np.array([self.offset], np.float32)}
+        return Arguments({"x": x, "scale": scale, "group_index": ends, **offset}, {"dst_type": self.result.name})
 
 
 def _rows(*rows: ArrayLike, width: int = STEP) -> Callable[[], Host]:
@@ -63,6 +80,7 @@ def _peaks(rows: int, width: int) -> Callable[[], Host]:
 
 KERNEL, AMAX = "op_kernel/grouped_quant_max_950.h", "op_kernel/common/group_amax.h"
 REGISTERS, SPLIT = "op_kernel/common/registers.h", "op_host/common/split.h"
+INTEGERS_950, INTEGERS_910B = "op_kernel/group_quant_950.h", "op_kernel/group_quant_910b.h"
 ORACLE, BINDING = "python/ascquant/oracle/float8.py", "python/ascquant/npu"
 
 ASSUMPTIONS = (
@@ -256,6 +274,78 @@ ASSUMPTIONS = (
         result=HIFLOAT8,
         round_mode="hybrid",
     ),
+    IntegerAssumption(
+        "absent-input",
+        "aclnn takes a null pointer for an optional input, and the kernel's later arguments keep their places",
+        "python/ascquant/aclnn.py",
+        _rows(1),
+    ),
+    IntegerAssumption(
+        "even-and-odd-lanes",
+        "a de-interleaving load parts even from odd elements, and Cast layouts ZERO and ONE to int16 put them back",
+        INTEGERS_950,
+        _rows(EXACT),
+        socs=REGISTER_API,
+    ),
+    IntegerAssumption(
+        "integer-casts-saturate",
+        "casts to integers saturate, whatever overflow mode the process is in",
+        INTEGERS_910B,
+        _rows([128, -129, 65537, -65537, 1e30, np.inf, -np.inf]),
+    ),
+    IntegerAssumption(
+        "nan-to-zero-integer",
+        "the Cast from float to int16 turns NaN of either sign into 0",
+        INTEGERS_910B,
+        _rows([np.nan, -np.nan]),
+    ),
+    IntegerAssumption(
+        "unfused-multiply-add",
+        "the compiler does not fuse a Mul and the Adds after it into one rounding",
+        INTEGERS_950,
+        _rows(_floats(0xC08EEEDC)),
+        scale=_floats(0xC0EDD9EB),
+        offset=1.3,
+    ),
+    IntegerAssumption(
+        "int4-in-uint8",
+        "aclnn takes a uint8 tensor's memory as int4 when its descriptor says so, with a shape that counts nibbles",
+        BINDING,
+        _rows(1),
+        result=INT4,
+        needs_npu=True,
+    ),
+    IntegerAssumption(
+        "low-nibble-first",
+        "a Cast to int4 saturates, and puts the even element in the low four bits",
+        INTEGERS_950,
+        _rows(EXACT),
+        result=INT4,
+    ),
+    IntegerAssumption(
+        "padded-row-copies",
+        "in a copy of several rows, the gap in UB counts from the end of each row's last block",
+        "op_kernel/common/tiles.h",
+        _cycle(3, STEP + 3),
+        ends=[3],
+    ),
+    IntegerAssumption(
+        "masked-gather",
+        "Gather takes any element as its base, and the lanes that a mask skips keep the previous group's scales",
+        INTEGERS_910B,
+        _cycle(40, 3),
+        scale=[1, 2, 3, 4, 5],
+        ends=[5, 38, 40],
+    ),
+    IntegerAssumption(
+        "scalar-read-is-fresh",
+        "a scalar read of GM sees what an earlier kernel has just written, and no stale line of the data cache",
+        "op_kernel/group_quant.h",
+        _rows(1),
+        offset=7,
+        needs_npu=True,
+        delivery="rewritten",
+    ),
     Assumption(
         "l2-bypass",
         "a read that bypasses L2 sees what an earlier kernel has just written",
@@ -282,14 +372,14 @@ def _obstacle(assumption: Assumption, device: str, soc: str) -> str:
         return f"it concerns only the {listing(assumption.socs)}"
     if assumption.needs_npu and device != "npu":
         return "only an NPU can answer it"
-    return lacks(operators()[PROBE], soc)
+    return lacks(operators()[assumption.op], soc)
 
 
 def assumption_cases(device: str, soc: str) -> Iterator[Case]:
     for each in ASSUMPTIONS:
         yield Case(
             f"assumption/{each.name}",
-            PROBE,
+            each.op,
             "assumption",
             _obstacle(each, device, soc) or each.build,
             source=each.source.name,

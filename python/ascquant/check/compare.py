@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..dtypes import HIFLOAT8
+from ..dtypes import HIFLOAT8, INT4
 from ..oracle import float8
 from .case import Host
 from .values import Shape, bits, chunks, real_parts
@@ -68,6 +68,9 @@ def show_element(array: Host, index: Shape, dtype: str = "") -> str:
     """Its bits, and its value."""
     element = np.array([array[index]], array.dtype)
     pattern = " ".join(f"0x{part:0{2 * part.itemsize}X}" for part in bits(real_parts(element)).reshape(-1))
+    if dtype == INT4.name:
+        low, high = ((int(element[0]) >> shift & 15 ^ 8) - 8 for shift in (0, 4))
+        return f"{pattern} ({low}, {high})"
     is_real_float = element.dtype.kind not in "biuc" or dtype == HIFLOAT8.name
     return f"{pattern} ({format(as_float64(element, dtype)[0], '.9g') if is_real_float else element[0]})"
 

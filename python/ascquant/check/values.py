@@ -7,7 +7,7 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
-from .case import Host, Unusable
+from .case import Host, Options, Unusable
 
 CHUNK = 1 << 20  # elements; bounds the temporaries
 
@@ -117,6 +117,12 @@ def patterns(dtype: Storage) -> Host:
     tails = np.array([0, 1, (1 << low - 5) - 1, 1 << low - 5, 1 << low - 1, (1 << low) - 1], unsigned)
     every: Host = (heads[:, None] | tails).reshape(-1).view(dtype)
     return every
+
+
+def list_ends(entries: Host, options: Options) -> Host:
+    """The cumulative ends that a group list means under a call's options."""
+    wide = entries.astype(np.int64)
+    return wide.cumsum() if options.get("group_list_type") == "counts" else wide
 
 
 def group_ends(rng: np.random.Generator, rows: int, groups: int, dtype: Storage) -> Host:

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from .. import npu
-from ..call import Call
-from ..dtypes import BY_NAME, DType
+from ..call import Call, Output
+from ..dtypes import BY_NAME, INT64, DType
 from ..npu import package
 from .memory import TorchMemory
 
@@ -16,6 +16,23 @@ def _storage(dtype: DType) -> DType:
 
 def _bitcast(ge: Any, tensor: Any, dtype: DType) -> Any:
     return ge.custom_op("Bitcast", inputs={"x": tensor}, outputs=["y"], attrs={"type": ge.attr.DataType(dtype.code)})
+
+
+def _to_storage(ge: Any, tensor: Any, port: Output) -> Any:
+    storage, packing = _storage(port.dtype), port.dtype.packing
+    if packing == 1:
+        return tensor if storage is port.dtype else _bitcast(ge, tensor, storage)
+
+    def reshape(x: Any, shape: Any) -> Any:
+        attrs = {"axis": ge.attr.Int(0), "num_axes": ge.attr.Int(-1)}
+        return ge.custom_op("Reshape", inputs={"x": x, "shape": shape}, outputs=["y"], attrs=attrs)
+
+    # A widening Bitcast consumes a last dimension of just one stored element. The sizes may be unknown until it runs.
+    shape = ge.custom_op("Shape", inputs={"x": tensor}, outputs=["y"], attrs={"dtype": ge.attr.Int(INT64.code)})
+    divisors = ge.Const([1] * (len(port.shape) - 1) + [packing], dtype=INT64.code)
+    stored_shape = ge.custom_op("Div", inputs={"x1": shape, "x2": divisors}, outputs=["y"], attrs={})
+    packed = _bitcast(ge, reshape(tensor, ge.Const([-1, packing], dtype=INT64.code)), storage)
+    return reshape(packed, stored_shape)
 
 
 class Converter:
@@ -37,9 +54,12 @@ class Converter:
     def __call__(self, *arguments: Any, **options: Any) -> Any:
         from torchair import ge
 
-        traced = [value.meta if isinstance(value, ge.Tensor) else value for value in arguments]
-        device = traced[0].device
-        call = self._prepare(TorchMemory(device), *traced, **options)
+        def traced(value: Any) -> Any:
+            return value.meta if isinstance(value, ge.Tensor) else value
+
+        device = arguments[0].meta.device
+        named = {name: traced(value) for name, value in options.items()}
+        call = self._prepare(TorchMemory(device), *map(traced, arguments), **named)
         op = call.op
         # A graph may also be exported from host tensors, for a device that is elsewhere.
         soc = npu.soc() if device.type == "npu" else None
@@ -48,17 +68,18 @@ class Converter:
             call.require_support(soc)
 
         # torch holds hifloat8 as uint8, but GE chooses the kernel by the true type.
-        inputs = {
-            name: tensor if _storage(port.dtype) is port.dtype else _bitcast(ge, tensor, port.dtype)
-            for name, tensor, port in zip(op.inputs, arguments, call.inputs, strict=False)
-        }
+        given = dict(zip(op.inputs, arguments, strict=False)) | options
+        inputs = {name: given.get(name) for name in op.inputs}  # None keeps an absent input's place
+        for name, port in zip(op.inputs, call.inputs, strict=True):
+            if port.array is not None and _storage(port.dtype) is not port.dtype:
+                inputs[name] = _bitcast(ge, inputs[name], port.dtype)
         attrs = {
             name: ge.attr.Str(value) if isinstance(value, str) else ge.attr.Int(value)
             for name, value in zip(op.attrs, call.attrs, strict=True)
         }
         made = ge.custom_op(op.type, inputs=inputs, outputs=list(op.outputs), attrs=attrs)
         results = [
-            tensor if _storage(port.dtype) is port.dtype else _bitcast(ge, tensor, _storage(port.dtype))
+            _to_storage(ge, tensor, port)
             for tensor, port in zip(made if len(op.outputs) > 1 else [made], call.outputs, strict=True)
         ]
         return tuple(results) if len(results) > 1 else results[0]

@@ -43,6 +43,7 @@ class TorchOperator:
     def __init__(self, op: Operator, signature: str, prepare: Callable[..., Call]) -> None:
         self._prepare = prepare
         self._inputs, self._outputs, name = op.inputs, op.outputs, op.name
+        self._optional = op.optional
         _library.define(name + signature, tags=[torch.Tag.pt2_compliant_tag])
         _library.impl(name, self._as_schema_returns(self._run), "CompositeExplicitAutograd")
         # The results are not differentiable, and never ask for a gradient.
@@ -77,7 +78,8 @@ class TorchOperator:
         """Serves the public function, and can be traced."""
         device = tensors[0].device
         for name, value in zip(self._inputs, tensors, strict=True):
-            require_tensor(name, value, device)
+            if value is not None or name not in self._optional:
+                require_tensor(name, value, device)
         if out is None:
             return self._dispatch(*tensors, *options)
         given = split_out(out, self._outputs)
@@ -94,7 +96,7 @@ class TorchOperator:
         return tuple([value.copy_(result) for value, result in zip(given, results, strict=True)])
 
 
-def _are_real(tensors: Sequence[torch.Tensor]) -> bool:
+def _are_real(tensors: Sequence[torch.Tensor | None]) -> bool:
     """Traced tensors and other subclasses, such as fake tensors, may have no memory behind them."""
     plain = (torch.Tensor, torch.nn.Parameter)
-    return not torch.compiler.is_compiling() and all(type(tensor) in plain for tensor in tensors)
+    return not torch.compiler.is_compiling() and all(type(tensor) in plain for tensor in tensors if tensor is not None)

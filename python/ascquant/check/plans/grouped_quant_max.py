@@ -43,8 +43,7 @@ def _special_scales(row: Row, _: np.random.Generator) -> Arguments:
 
 
 def _ends(arguments: Arguments) -> Host:
-    entries = arguments.inputs["group_list"].astype(np.int64)
-    return entries.cumsum() if arguments.options.get("group_list_type") == "counts" else entries
+    return values.list_ends(arguments.inputs["group_list"], arguments.options)
 
 
 class Checks(Plan):

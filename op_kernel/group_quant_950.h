@@ -1,0 +1,191 @@
+// GroupQuant's arithmetic on the register API.
+#ifndef AQ_OP_KERNEL_GROUP_QUANT_950_H
+#define AQ_OP_KERNEL_GROUP_QUANT_950_H
+
+#include "common/registers.h"
+#include "group_quant_tiling.h"
+
+namespace aq {
+
+template <typename Scale>
+__simd_vf__ inline void WidenRegisters(__ubuf__ float* dst, __ubuf__ Scale* src, uint16_t registers)
+{
+    Reg::RegTensor<Scale> narrow;
+    Reg::RegTensor<float> wide;
+    Reg::MaskReg all = Reg::CreateMask<uint8_t>();
+    for (uint16_t i = 0; i < registers; ++i) {
+        Reg::LoadAlign<Scale, Reg::LoadDist::DIST_UNPACK_B16>(narrow, src + i * LANES<float>);
+        WidenSlot<Reg::RegLayout::ZERO>(wide, narrow, all);
+        Reg::StoreAlign(dst + i * LANES<float>, wide, all);
+    }
+}
+
+template <typename Scale>
+__aicore__ inline void Widen(const AscendC::LocalTensor<float>& dst, const AscendC::LocalTensor<Scale>& src,
+                             uint32_t count)
+{
+    const uint16_t registers = static_cast<uint16_t>((count + LANES<float> - 1) / LANES<float>);
+    asc_vf_call<WidenRegisters<Scale>>(Address(dst), Address(src), registers);
+    AscendC::PipeBarrier<PIPE_V>();
+}
+
+// Repeats a short row through a tile.
+class RowSpreader {
+public:
+    __aicore__ inline void Init(AscendC::TPipe&, const AscendC::LocalTensor<float>& tile, uint32_t, uint32_t columns)
+    {
+        tile_ = Address(tile);
+        columns_ = columns;
+    }
+
+    // tile[i] = src[first + i % columns] for i in [from, to).
+    __aicore__ inline void Spread(const AscendC::LocalTensor<float>& src, uint32_t first, uint32_t from, uint32_t to)
+    {
+        const uint32_t start = from - from % STEP;
+        const uint16_t steps = static_cast<uint16_t>((to - start + STEP - 1) / STEP);
+        const uint32_t reciprocal = ((1U << POINT) + columns_ - 1) / columns_;
+        asc_vf_call<Steps>(tile_ + start, Address(src), first, columns_, reciprocal, start % columns_, STEP % columns_,
+                           from - start, to - start, steps);
+        AscendC::PipeBarrier<PIPE_V>();
+    }
+
+private:
+    static constexpr uint32_t STEP = LANES<float>;
+    // With a reciprocal of this many bits, a multiply divides exactly while dividend * divisor fits in as many.
+    static constexpr int16_t POINT = 16;
+    static_assert((ROW_UNIT + STEP) * ROW_UNIT < 1 << POINT);
+
+    __simd_vf__ static inline void Steps(__ubuf__ float* dst, __ubuf__ float* src, uint32_t first, uint32_t columns,
+                                         uint32_t reciprocal, uint32_t phase, uint32_t advance, uint32_t from,
+                                         uint32_t to, uint16_t steps)
+    {
+        Reg::RegTensor<uint32_t> column;
+        Reg::RegTensor<uint32_t> width;
+        Reg::RegTensor<uint32_t> other;
+        Reg::RegTensor<float> values;
+        Reg::MaskReg all = Reg::CreateMask<uint8_t>();
+        Reg::MaskReg wanted;
+        Reg::Duplicate(width, columns);
+        Reg::Arange((Reg::RegTensor<int32_t>&)column, static_cast<int32_t>(phase));
+        Reg::Muls(other, column, reciprocal, all);
+        Reg::ShiftRights(other, other, POINT, all);
+        Reg::Mul(other, other, width, all);
+        Reg::Sub(column, column, other, all);
+        for (uint16_t i = 0; i < steps; ++i) {
+            UpdateRangeMask<float>(wanted, from, to);
+            Reg::Adds(other, column, first, all);
+            Reg::Gather(values, src, other, all);
+            Reg::StoreAlign(dst + i * STEP, values, wanted);
+            // Within the row, the difference wraps around and is the larger.
+            Reg::Adds(column, column, advance, all);
+            Reg::Sub(other, column, width, all);
+            Reg::Min(column, column, other, all);
+        }
+    }
+
+    __ubuf__ float* tile_;
+    uint32_t columns_;
+};
+
+inline constexpr Reg::CastTrait CLAMP_INTEGER = {Reg::RegLayout::ZERO, Reg::SatMode::SAT, Reg::MaskMergeMode::ZEROING,
+                                                 AscendC::RoundMode::UNKNOWN};
+
+// One pass from x to y. A step takes 128 elements, the even and the odd ones each in a register of floats.
+template <typename X, uint32_t packing>
+class IntegerTile {
+public:
+    __aicore__ inline void Init(AscendC::TPipe&, uint32_t, float offset) { offset_ = offset; }
+
+    __aicore__ inline void Begin(const AscendC::LocalTensor<uint8_t>& y, const AscendC::LocalTensor<X>& x, uint32_t)
+    {
+        y_ = Address(y);
+        x_ = Address(x);
+    }
+
+    // Takes these rows, from the element `at` on, with one row of scales.
+    __aicore__ inline void Rows(const AscendC::LocalTensor<float>& scales, uint32_t at, uint32_t rows, uint32_t pitch)
+    {
+        asc_vf_call<Steps>(y_ + at / packing, x_ + at, Address(scales), offset_, pitch,
+                           static_cast<uint16_t>(pitch / STEP), static_cast<uint16_t>(rows));
+        AscendC::PipeBarrier<PIPE_V>();
+    }
+
+    __aicore__ inline void End(uint32_t) {}
+
+private:
+    using Floats = Reg::RegTensor<float>;
+    using Shorts = Reg::RegTensor<int16_t>;
+    static constexpr uint32_t STEP = LANES<int16_t>;
+    static_assert(ROW_UNIT % STEP == 0);
+
+    // Down the rows first, so that the scales stay in registers.
+    __simd_vf__ static inline void Steps(__ubuf__ uint8_t* y, __ubuf__ X* x, __ubuf__ float* scales, float offset,
+                                         uint32_t pitch, uint16_t steps, uint16_t rows)
+    {
+        Floats evenScales;
+        Floats oddScales;
+        Floats even;
+        Floats odd;
+        Shorts codes;
+        Shorts oddCodes;
+        Reg::MaskReg all = Reg::CreateMask<uint8_t>();
+        for (uint16_t step = 0; step < steps; ++step) {
+            Reg::LoadAlign<float, Reg::LoadDist::DIST_DINTLV_B32>(evenScales, oddScales, scales + step * STEP);
+            for (uint16_t row = 0; row < rows; ++row) {
+                const uint32_t at = row * pitch + step * STEP;
+                Load(even, odd, x + at, all);
+                Round<Reg::RegLayout::ZERO>(codes, even, evenScales, offset, all);
+                Round<Reg::RegLayout::ONE>(oddCodes, odd, oddScales, offset, all);
+                Reg::Or(codes, codes, oddCodes, all);
+                Store(y + at / packing, codes, all);
+            }
+        }
+    }
+
+    __simd_callee__ static inline void Load(Floats& even, Floats& odd, __ubuf__ X* x, Reg::MaskReg& all)
+    {
+        if constexpr (sizeof(X) == sizeof(float)) {
+            Reg::LoadAlign<float, Reg::LoadDist::DIST_DINTLV_B32>(even, odd, x);
+        } else {
+            Reg::RegTensor<X> values;
+            Reg::LoadAlign(values, x);
+            WidenSlot<Reg::RegLayout::ZERO>(even, values, all);
+            WidenSlot<Reg::RegLayout::ONE>(odd, values, all);
+        }
+    }
+
+    // The multiply and the add each round: a fused instruction gives other codes. The cast turns NaN into 0.
+    template <Reg::RegLayout layout>
+    __simd_callee__ static inline void Round(Shorts& codes, Floats& values, Floats& scales, float offset,
+                                             Reg::MaskReg& all)
+    {
+        static constexpr Reg::CastTrait NEAREST = {layout, Reg::SatMode::SAT, Reg::MaskMergeMode::ZEROING,
+                                                   AscendC::RoundMode::CAST_RINT};
+        Reg::Mul(values, values, scales, all);
+        Reg::Adds(values, values, offset, all);
+        Reg::Cast<int16_t, float, NEAREST>(codes, values, all);
+    }
+
+    __simd_callee__ static inline void Store(__ubuf__ uint8_t* y, Shorts& codes, Reg::MaskReg& all)
+    {
+        if constexpr (packing == 2) {
+            Reg::RegTensor<int4x2_t> pairs;
+            Reg::Cast<int4x2_t, int16_t, CLAMP_INTEGER>(pairs, codes, all);
+            Reg::StoreAlign<uint8_t, Reg::StoreDist::DIST_PACK4_B32>(y, (Reg::RegTensor<uint8_t>&)pairs, all);
+        } else {
+            // No cast leads from int16 to int8.
+            Reg::Maxs(codes, codes, static_cast<int16_t>(-128), all);
+            Reg::Mins(codes, codes, static_cast<int16_t>(127), all);
+            Reg::StoreAlign<uint8_t, Reg::StoreDist::DIST_PACK_B16>(y, (Reg::RegTensor<uint8_t>&)codes, all);
+        }
+    }
+
+    const TraitsDecideSaturation saturation_;
+    __ubuf__ uint8_t* y_;
+    __ubuf__ X* x_;
+    float offset_;
+};
+
+}  // namespace aq
+
+#endif

@@ -1,0 +1,75 @@
+"""GroupQuant's plan: an optional input, a packed result, Huawei's lists and CANN's own operator."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+import ascquant as aq
+from checking import check, having, in_scratch_folder, only  # noqa: F401
+
+
+def atk(*cases):
+    """A list with a case for each (columns, offset's shape, dstDtype)."""
+
+    def tensor(name, dtype, shape, wanted):
+        return {"name": name, "type": "tensor", "required": bool(shape), "dtype": dtype, "shape": shape} | wanted
+
+    def inputs(columns, offset, dst_type):
+        return [
+            tensor("x", "fp16", [9, columns], {"range_values": [3, 3]}),
+            tensor("Scale", "fp32", [1, columns], {"range_values": [-1, -1]}),
+            tensor("groupIndex", "int32", [1], {"range_values": [0, 5]}),
+            tensor("offsetOptional", "fp32", offset, {"range_values": [1, 1]}),
+            {"name": "dstDtype", "type": "attr", "range_values": dst_type},
+        ]
+
+    Path("list.json").write_text(json.dumps([{"name": "GroupQuant", "inputs": inputs(*case)} for case in cases]))
+    return "list.json"
+
+
+def test_a_list_may_leave_the_offset_out_and_ask_for_int4():
+    run = check("--cases", atk((7, [1], 2), (8, None, 29), (7, None, 29), (8, [1], 3)))
+    assert (run.code, having(run, "passed")) == (0, ["GroupQuant-0", "GroupQuant-1"])
+    assert "must be a multiple of 2" in run.cases["GroupQuant-2"]["reason"]
+    assert "dst_type is 3" in run.cases["GroupQuant-3"]["reason"]
+
+
+@pytest.mark.parametrize(
+    ("offset", "values"), [(None, "0xCD (-3, -4), expected 0xDD (-3, -3)"), ([1], "0xFE (-2, -1)")]
+)
+def test_a_wrong_nibble_is_shown_with_its_inputs_and_replays(monkeypatch, offset, values):
+    real = aq.group_quant
+
+    def spoiled(*arguments, **options):
+        real(*arguments, **options)[4, 1] ^= 0x10
+
+    with monkeypatch.context() as patch:
+        patch.setattr(aq, "group_quant", spoiled)
+        (case,) = check("--cases", atk((8, offset, 29))).cases.values()
+    assert case["reason"].startswith(f"y: 1 of 36 differ, first at (4, 1): got {values}")
+    assert "x[4, 3] = 0x4200 (3), scale[0, 3] = 0xBF800000 (-1)" in case["reason"]
+    assert ("offset = 0x3F800000 (1)" in case["reason"]) == bool(offset)
+    assert having(check("--cases", case["saved"]), "passed") == ["GroupQuant-0"]
+
+
+def test_it_is_compared_with_torch_npus_operator(npu):
+    def npu_group_quant(x, scale, group_index, *, offset=None, dst_dtype=torch.int8):
+        arrays = [aq.npu.to_host(each) for each in (x, scale, group_index, offset) if each is not None]
+        nibbles = {torch.int8: False, torch.quint4x2: True}[dst_dtype]
+        y = aq.oracle.group_quant(*arrays, dst_type="int4" if nibbles else "int8")
+        return aq.npu.to_device(y.view(np.int32) if nibbles else y)
+
+    npu.torch_npu.npu_group_quant = npu_group_quant
+    row = "float32-float16-int32-float16-"
+    with only(*(row + name for name in ("int8/counts", "int8/padded", "int4/tails", "int4/special-scales"))):
+        run = check("--op", "group_quant", device="npu")
+    assert run.code == 0
+    assert {name.removeprefix(row): case["built_in"] for name, case in run.cases.items()} == {
+        "int8/counts": "same bits",
+        "int8/padded": "not compared: CANN's takes no padding rows",
+        "int4/tails": "not compared: torch_npu packs int4 into int32, so its columns must be a multiple of 8",
+        "int4/special-scales": "same bits",
+    }
