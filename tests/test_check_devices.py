@@ -34,7 +34,7 @@ def give_built_in(npu, spoil=lambda x, y, amax: None):
 def test_auto_takes_the_npu_and_knows_our_differences_from_the_built_in(npu):
     give_built_in(npu)
     with only(ONE_ROW, "assumption/"):
-        run = check("--html", "page.html", device="auto")
+        run = check("--op", "grouped_quant_max", "--html", "page.html", device="auto")
     assert (run.code, run.report["device"], run.report["soc"]) == (0, "npu", "ascend950")
     assert having(run, "skipped") == ["assumption/fp8-tensors-on-910b"]
     assert len(npu.launches) == len(having(run, "passed"))

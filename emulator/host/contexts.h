@@ -102,6 +102,12 @@ public:
         return ge::GRAPH_SUCCESS;
     }
 
+    ge::graphStatus SetNeedAtomic(const bool atomic)
+    {
+        result_.needAtomic = atomic;
+        return ge::GRAPH_SUCCESS;
+    }
+
     ge::graphStatus SetScheduleMode(const uint32_t schedule_mode)
     {
         result_.scheduleMode = schedule_mode;

@@ -70,6 +70,7 @@ struct Tiling {
     uint64_t key = 0;
     uint32_t blocks = 0;
     uint32_t scheduleMode = 0;
+    bool needAtomic = false;
 };
 
 }  // namespace aqemu

@@ -13,6 +13,7 @@ struct aclOpExecutor {
     aqemu::Launch launch{};  // without a kernel when there is nothing to write
     aqemu::Tiling tiling;
     uint64_t workspaceSize = 0;
+    std::vector<size_t> cleared;  // the arguments that InitValue sets
 };
 
 namespace aqemu {
@@ -145,6 +146,11 @@ std::unique_ptr<aclOpExecutor> MakeExecutor(const Arguments& arguments)
         if (tiling.blocks == 0) {
             throw Failure(TILING_ERROR, "the tiling function set no block count");
         }
+        for (size_t i = 0; i < def.outputs.size(); ++i) {
+            if (IsCleared(def, platform.soc, i, tiling)) {
+                executor->cleared.push_back(launch.arguments.size() - def.outputs.size() + i);
+            }
+        }
         launch.kernel = &kernel;
         launch.blocks = tiling.blocks;
         launch.tilingKey = tiling.key;
@@ -179,6 +185,12 @@ aclnnStatus Execute(void* workspace, uint64_t workspaceSize, aclOpExecutor* exec
         }
         Launch& launch = executor->launch;
         if (launch.kernel != nullptr) {
+            // A launch of its own in CANN, whose memset also rounds the size up to 32 bytes after the ascend310p.
+            for (const size_t index : executor->cleared) {
+                Region& output = launch.arguments[index];
+                std::fill_n(output.data, output.bytes, 0);
+                output.role = Role::INPUT_AND_OUTPUT;
+            }
             launch.arguments.push_back({"workspace", static_cast<uint8_t*>(workspace), needed, Role::WORKSPACE});
             launch.arguments.push_back(
                 {"tiling", executor->tiling.data.data(), executor->tiling.data.size(), Role::INPUT});

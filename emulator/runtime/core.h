@@ -73,6 +73,12 @@ struct VectorResult {
     uint8_t defined[16] = {};
 };
 
+// How the approximate divide misses: see simd/perturb.h.
+struct Perturbation {
+    enum Kind : uint32_t { NONE, UP, DOWN, SEEDED } kind = NONE;
+    uint32_t seed = 0;
+};
+
 struct Core {
     uint32_t blockIdx = 0;
     uint32_t blockNum = 0;
@@ -94,6 +100,7 @@ struct Core {
     bool declaredVectorOnly = false;
     bool hasDeqScale = false;
     uint16_t deqScale = 0;  // a half
+    Perturbation perturbation;
 
     // The registers that configure instructions.
     bool padValueSet = false;  // by SetPadValue

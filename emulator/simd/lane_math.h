@@ -3,6 +3,7 @@
 #pragma once
 
 #include "lanes.h"
+#include "perturb.h"
 
 namespace aqemu::lane {
 
@@ -189,7 +190,8 @@ AQ_INLINE Bytes Div(Bytes a, Bytes b, Modes modes)
         return DivideComplex<T>(a, b, modes,
                                 [&](Bytes x, Bytes y) AQ_LAMBDA { return Div<Part, method>(x, y, modes); });
     } else if constexpr (method == Method::INSTRUCTION) {
-        return Approximate<T>(modes, quotient, a, b);
+        const Bytes nearest = Approximate<T>(modes, quotient, a, b);
+        return AQ_CHECKED ? Perturbed<T>(nearest, a, b, MANTISSA<T> + 1, EXPONENT<T>) : nearest;
     } else if constexpr (method == Method::EXACT_FLUSHING) {
         return Flushed<T>(ThroughFloat<T>(modes, quotient, Flushed<T>(a), Flushed<T>(b)));
     } else {

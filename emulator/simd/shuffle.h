@@ -37,6 +37,24 @@ AQ_INLINE Bytes Shuffle(Bytes low, Bytes high)
                                                  std::make_index_sequence<VECTOR_BYTES / sizeof(T)>());
 }
 
+// Bit i is the top bit of byte i.
+AQ_INLINE uint64_t TopBits(Bytes bytes)
+{
+#if AQ_VECTOR_BYTES == 64 && defined(__AVX512BW__)
+    return __builtin_ia32_cvtb2mask512((Vec<char>)bytes);
+#elif AQ_VECTOR_BYTES == 32 && defined(__AVX2__)
+    return static_cast<uint32_t>(__builtin_ia32_pmovmskb256((Vec<char>)bytes));
+#else
+    uint64_t bits = 0;
+    AQ_UNROLL
+    for (int word = 0; word < VECTOR_BYTES / 8; ++word) {
+        // The product lines the eight bits up in its highest byte.
+        bits |= (((Vec<uint64_t>)bytes)[word] & 0x8080808080808080) * 0x0002040810204081 >> 56 << 8 * word;
+    }
+    return bits;
+#endif
+}
+
 // Every second T of two vectors. From lane 0, these are the low halves of the next wider type.
 template <typename T, int first>
 AQ_INLINE Bytes AlternateLanes(Bytes low, Bytes high)

@@ -31,6 +31,12 @@ inline bool HasRegisterApi(const gert::TilingContext& context)
     return platform.GetSocVersion() == platform_ascendc::SocVersion::ASCEND950;
 }
 
+inline bool IsAscend310p(const gert::TilingContext& context)
+{
+    const platform_ascendc::PlatformAscendC platform(context.GetPlatformInfo());
+    return platform.GetSocVersion() == platform_ascendc::SocVersion::ASCEND310P;
+}
+
 // What a kernel's own buffers may take. Before the ascend950, the tensor API keeps scratch in the last 8 KiB.
 inline int64_t UsableUbBytes(const gert::TilingContext& context)
 {
@@ -40,13 +46,20 @@ inline int64_t UsableUbBytes(const gert::TilingContext& context)
     return static_cast<int64_t>(bytes) - (HasRegisterApi(context) ? 0 : 8 * 1024);
 }
 
+inline int64_t VectorCores(const gert::TilingContext& context)
+{
+    return platform_ascendc::PlatformAscendC(context.GetPlatformInfo()).GetCoreNumAiv();
+}
+
+inline int64_t BlocksOf(const ElementSplit& split) { return CeilDiv(std::max<int64_t>(split.total, 1), split.perCore); }
+
 // Also sets the block count. An empty tensor gets one core, since a kernel may have other outputs to write.
 inline ge::graphStatus SplitElements(gert::TilingContext& context, int64_t total, UbDemand demand, ElementSplit& split)
 {
     const int64_t ubBytes = UsableUbBytes(context);
     const int64_t fitting = (ubBytes - demand.fixedBytes) / demand.bytesPerElement;
     AQ_REQUIRE(fitting >= SPLIT_UNIT, "a UB of %ld bytes is too small for one tile", ubBytes);
-    const int64_t available = platform_ascendc::PlatformAscendC(context.GetPlatformInfo()).GetCoreNumAiv();
+    const int64_t available = VectorCores(context);
     AQ_REQUIRE(available > 0, "the platform reports no vector cores");
 
     const int64_t work = std::max<int64_t>(total, 1);
@@ -54,19 +67,20 @@ inline ge::graphStatus SplitElements(gert::TilingContext& context, int64_t total
     split.total = total;
     split.perCore = CeilDiv(work, cores * SPLIT_UNIT) * SPLIT_UNIT;
     split.tile = static_cast<uint32_t>(std::min({split.perCore, MAX_TILE, fitting / SPLIT_UNIT * SPLIT_UNIT}));
-    return context.SetBlockDim(static_cast<uint32_t>(CeilDiv(work, split.perCore)));
+    return context.SetBlockDim(static_cast<uint32_t>(BlocksOf(split)));
 }
 
-// What a kernel needs in order to call SyncAll.
-inline ge::graphStatus AllowSyncAll(gert::TilingContext& context)
+// What a kernel needs in order to call SyncAll, and to find `userBytes` at GetUserWorkspace.
+inline ge::graphStatus AllowSyncAll(gert::TilingContext& context, size_t userBytes = 0)
 {
-    // Its kernel type is refused without a workspace, although nothing is stored there.
+    // Its kernel type is refused without a workspace, even if nothing is stored there.
     constexpr size_t TOKEN_WORKSPACE = 32;
     // All blocks start together. Otherwise two streams could each hold half the cores and wait for the rest.
     constexpr uint32_t BATCH_MODE = 1;
     size_t* workspace = context.GetWorkspaceSizes(1);
     AQ_REQUIRE(workspace != nullptr, "the context has no room for a workspace size");
-    workspace[0] = TOKEN_WORKSPACE;
+    const platform_ascendc::PlatformAscendC platform(context.GetPlatformInfo());
+    workspace[0] = userBytes == 0 ? TOKEN_WORKSPACE : platform.GetLibApiWorkSpaceSize() + userBytes;
     return context.SetScheduleMode(BATCH_MODE);
 }
 

@@ -30,7 +30,10 @@ public:
     AQ_ORDERED(Add)
     AQ_ORDERED(Adds)
     AQ_ORDERED(Cast)
+    AQ_ORDERED(Compare)
+    AQ_ORDERED(CompareScalar)
     AQ_ORDERED(CreateVecIndex)
+    AQ_ORDERED(Div)
     AQ_ORDERED(Duplicate)
     AQ_ORDERED(Max)
     AQ_ORDERED(Maxs)
@@ -38,11 +41,13 @@ public:
     AQ_ORDERED(Mins)
     AQ_ORDERED(Mul)
     AQ_ORDERED(Muls)
+    AQ_ORDERED(Select)
     AQ_ORDERED(ShiftLeft)
     AQ_ORDERED(ShiftRight)
     AQ_ORDERED(Sub)
 #undef AQ_ORDERED
 
+#if __NPU_ARCH__ != 2002
     // On a signed type, both shifts leave the sign bit where it is.
     __aicore__ inline void ShiftLeftLogical(const Ints& dst, const Ints& src, uint32_t bits) const
     {
@@ -60,6 +65,7 @@ public:
         ShiftLeftLogical(dst, src, 32 - bits);
         ShiftRightLogical(dst, dst, 32 - bits);
     }
+#endif
 
 private:
     int32_t count_;

@@ -45,6 +45,46 @@ __aicore__ inline void Await()
     AscendC::WaitFlag<event>(id);
 }
 
+#if __NPU_ARCH__ == 2002
+// The ascend310p copies only whole blocks of 32 bytes, so the scalar unit moves the rest.
+template <typename Dst, typename Src>
+__aicore__ inline bool CopyWithTail(Dst dst, const Src& src, uint32_t count)
+{
+    const uint32_t whole = count - count % (AscendC::ONE_BLK_SIZE / sizeof(typename Src::PrimType));
+    if (whole > 0) {
+        AscendC::DataCopy(dst, src, whole);
+    }
+    if (whole < count) {
+        AscendC::PipeBarrier<PIPE_ALL>();
+        for (uint32_t i = whole; i < count; ++i) {
+            dst.SetValue(i, src.GetValue(i));
+        }
+        AscendC::PipeBarrier<PIPE_ALL>();
+    }
+    return whole < count;
+}
+
+template <typename T>
+__aicore__ inline void FlushScalarCache(const AscendC::GlobalTensor<T>& tensor)
+{
+    AscendC::DataCacheCleanAndInvalid<T, AscendC::CacheLine::ENTIRE_DATA_CACHE>(tensor);
+}
+
+template <typename T>
+__aicore__ inline void CopyIn(const AscendC::LocalTensor<T>& dst, const AscendC::GlobalTensor<T>& src, uint32_t count)
+{
+    CopyWithTail(dst, src, count);
+}
+
+// No other core may write to the 64-byte cache lines of a tail.
+template <typename T>
+__aicore__ inline void CopyOut(const AscendC::GlobalTensor<T>& dst, const AscendC::LocalTensor<T>& src, uint32_t count)
+{
+    if (CopyWithTail(dst, src, count)) {
+        FlushScalarCache(dst);
+    }
+}
+#else
 // Part of a matrix, in elements. A pitch runs from one row's start to the next one's; in UB it is whole 32-byte blocks.
 struct Rectangle {
     uint32_t rows;
@@ -79,6 +119,13 @@ __aicore__ inline void CopyIn(const AscendC::LocalTensor<T>& dst, const AscendC:
     AscendC::DataCopyPad(dst, src, Extent<T, true>(size), AscendC::DataCopyPadExtParams<T>());
 }
 
+template <typename T, typename Size>
+__aicore__ inline void CopyOut(const AscendC::GlobalTensor<T>& dst, const AscendC::LocalTensor<T>& src, Size size)
+{
+    AscendC::DataCopyPad(dst, src, Extent<T, false>(size));
+}
+#endif
+
 // Brings pieces of a GM tensor to the vector unit. The scalar unit only issues the work and runs ahead, so with two
 // buffers the next piece loads while this one is in use.
 template <typename T>
@@ -91,7 +138,12 @@ public:
     }
 
     // For data that is read once: it would only push useful lines out of L2.
-    __aicore__ inline void BypassCache() { tensor_.SetL2CacheHint(AscendC::CacheMode::CACHE_MODE_DISABLE); }
+    __aicore__ inline void BypassCache()
+    {
+#if __NPU_ARCH__ != 2002
+        tensor_.SetL2CacheHint(AscendC::CacheMode::CACHE_MODE_DISABLE);
+#endif
+    }
 
     template <typename Size>
     __aicore__ inline AscendC::LocalTensor<T> Read(int64_t at, Size size)
@@ -127,7 +179,7 @@ public:
     {
         queue_.EnQue(tile);
         AscendC::LocalTensor<T> ready = queue_.template DeQue<T>();
-        AscendC::DataCopyPad(tensor_[at], ready, Extent<T, false>(size));
+        CopyOut(tensor_[at], ready, size);
         queue_.FreeTensor(ready);
     }
 

@@ -27,6 +27,9 @@ constexpr uint32_t GROUP_WINDOW = 1024;
 // Buffers in a queue that overlaps its copies with computation.
 constexpr uint8_t DOUBLE_BUFFER = 2;
 
+// What each core takes of the workspace and of UB for a Rendezvous.
+constexpr uint32_t FLAG_BYTES = 32;
+
 }  // namespace aq
 
 #endif

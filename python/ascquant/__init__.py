@@ -5,6 +5,8 @@ from .emulator.run import emulate
 from .errors import LaunchError, UnsupportedError
 from .ops.group_quant import group_quant
 from .ops.grouped_quant_max import grouped_quant_max
+from .ops.histogram_v2 import histc, histogram_v2
+from .ops.min_max import min_max
 
 __version__ = "0.1.0"
 
@@ -15,6 +17,9 @@ __all__ = [
     "emulator",
     "group_quant",
     "grouped_quant_max",
+    "histc",
+    "histogram_v2",
+    "min_max",
     "npu",
     "oracle",
 ]

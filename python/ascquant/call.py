@@ -1,6 +1,7 @@
 """A call whose arguments have been checked. The launcher, torch's fake kernels and the oracle all start from one."""
 
 from collections.abc import Sequence
+from numbers import Integral
 from typing import NamedTuple
 
 from . import dtypes
@@ -61,6 +62,14 @@ def choose(argument: str, value: object, choices: Sequence[str], context: str = 
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{argument} is {value!r}; {context}it must be {dtypes.listing(list(map(repr, choices)))}")
     return value
+
+
+def whole_number(argument: str, value: object, most: int, least: int = 1) -> int:
+    if not isinstance(value, Integral) or isinstance(value, bool):
+        raise TypeError(f"{argument} is {value!r}; it must be an integer")
+    if not least <= int(value) <= most:
+        raise ValueError(f"{argument} is {value}; it must be {least} to {most}")
+    return int(value)
 
 
 class Call(NamedTuple):

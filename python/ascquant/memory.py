@@ -35,6 +35,17 @@ class Memory(ABC):
     def integers(self, values: list[int]) -> Array: ...
 
     @abstractmethod
+    def read_one(self, array: Array) -> Any:
+        """The only element as a Python number, or None as for `read`."""
+
+    @abstractmethod
+    def scalar(self, value: float, dtype: DType) -> Array:
+        """An array of shape (1,)."""
+
+    @abstractmethod
+    def converted(self, array: Array, dtype: DType) -> Array: ...
+
+    @abstractmethod
     def empty(self, shape: tuple[int, ...], dtype: DType) -> Array: ...
 
     @abstractmethod
@@ -79,6 +90,16 @@ class NumpyMemory(Memory):
 
     def integers(self, values: list[int]) -> Array:
         return np.array(values, np.int64)
+
+    def read_one(self, array: Array) -> Any:
+        return self.dense(array).item()
+
+    def scalar(self, value: float, dtype: DType) -> Array:
+        return np.array([value], dtype.storage)
+
+    def converted(self, array: Array, dtype: DType) -> Array:
+        with np.errstate(over="ignore"):
+            return array.astype(dtype.storage, copy=False)
 
     def empty(self, shape: tuple[int, ...], dtype: DType) -> Array:
         return np.empty(shape, dtype.storage)

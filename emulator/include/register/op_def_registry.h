@@ -46,7 +46,15 @@ public:
         return *this;
     }
 
+    // This form takes only 0.
+    OpParamDef& InitValue(uint64_t value)
+    {
+        startsAsZeros = value == 0;
+        return *this;
+    }
+
     aqemu::PortInfo info;
+    bool startsAsZeros = false;
 };
 
 class OpAttrDef {
@@ -133,6 +141,17 @@ public:
 }  // namespace ops
 
 namespace aqemu {
+
+// Whether a memset precedes the kernel. It needs both InitValue and SetNeedAtomic, and a SoC's own declaration of an
+// output replaces the operator's InitValue too.
+inline bool IsCleared(const ops::OpDef& def, const std::string& soc, size_t output, const Tiling& tiling)
+{
+    const ops::OpParamDef* port = &def.outputs.at(output);
+    for (const ops::OpParamDef& own : def.aicore.configs.at(soc).outputs) {
+        port = own.info.name == port->info.name ? &own : port;
+    }
+    return tiling.needAtomic && port->startsAsZeros;
+}
 
 inline std::map<std::string, ops::OpDef>& OpDefs()
 {

@@ -22,41 +22,52 @@ AQ_INLINE void Histograms(V& dstReg, S& srcReg, MaskReg& mask)
     CopyLanes<uint8_t, MaskMergeMode::MERGING>(chosen, srcReg, mask);
     const Elements<uint8_t> bytes(chosen);
 
-    // With one table, each of a run of equal bytes would wait for the store of the one before.
-    constexpr int TABLES = 4;
-    uint8_t tables[TABLES][2 * BINS] = {};
-    bool spoilt = false;
-    for (int i = 0; i < bytes.COUNT; i += TABLES) {
+    // Only the elements that count are visited, since a kernel may go over its data once for each 128 bins.
+    const auto tally = [&](uint16_t* counts) AQ_LAMBDA {
         AQ_UNROLL
-        for (int table = 0; table < TABLES; ++table) {
-            ++tables[table][bytes.value[i + table]];
-            spoilt |= bytes.IsUndefined(i + table);
+        for (size_t first = 0; first < REGISTER_BYTES; first += 64) {
+            uint64_t upper = 0;
+            AQ_UNROLL
+            for (size_t at = 0; at < 64; at += VECTOR_BYTES) {
+                upper |= TopBits(chosen.part[(first + at) / VECTOR_BYTES]) << at;
+            }
+            for (uint64_t left = FIRST == 0 ? ~upper : upper; left != 0; left &= left - 1) {
+                ++counts[bytes.value[first + static_cast<unsigned>(__builtin_ctzll(left))] - FIRST];
+            }
         }
-    }
-    uint16_t counts[BINS];
-    for (int bin = 0; bin < BINS; ++bin) {
-        counts[bin] = tables[0][FIRST + bin] + tables[1][FIRST + bin] + tables[2][FIRST + bin] + tables[3][FIRST + bin];
-    }
+    };
 
-    uint16_t below = 0;
+    const Elements<uint16_t> before(dstReg);
+    Elements<uint16_t> counters(dstReg);
     if constexpr (type == HistogramsType::ACCUMULATE) {
+        uint16_t counts[BINS] = {};
+        tally(counts);
         for (int bin = 1; bin < BINS; ++bin) {
             counts[bin] += counts[bin - 1];
         }
+        uint16_t below = 0;
         if constexpr (FIRST > 0) {
             for (const uint8_t selected : Elements<uint8_t>(mask).value) {
                 below += selected & 1;
             }
             below -= counts[BINS - 1];
         }
+        for (int bin = 0; bin < BINS; ++bin) {
+            counters.value[bin] += below + counts[bin];
+        }
+    } else {
+        tally(counters.value);
     }
 
-    Elements<uint16_t> counters(dstReg);
-    for (int bin = 0; bin < BINS; ++bin) {
-        const int total = counters.value[bin] + below + counts[bin];
-        counters.value[bin] = total;
-        // CANN warns of overflow, and does not say whether a counter wraps.
-        counters.SpoilIf(spoilt || counters.IsUndefined(bin) || total > UINT16_MAX, bin);
+    if constexpr (CHECKED) {
+        bool spoilt = false;
+        for (int i = 0; i < bytes.COUNT; ++i) {
+            spoilt |= bytes.IsUndefined(i);
+        }
+        for (int bin = 0; bin < BINS; ++bin) {
+            // CANN warns of overflow, and does not say whether a counter wraps.
+            counters.SpoilIf(spoilt || before.IsUndefined(bin) || counters.value[bin] < before.value[bin], bin);
+        }
     }
     counters.DependOn(bytes);
     counters.Give(dstReg);

@@ -42,7 +42,7 @@ Arena::Arena(const std::vector<Region>& regions, uint32_t cores) : regions_(regi
             last->bytes = std::max<size_t>(last->bytes, region.data + region.bytes - last->host);
             last->writable |= writable;
         } else {
-            allocations_.push_back({region.name, region.data, region.bytes, writable});
+            allocations_.push_back({region.name, region.data, region.bytes, writable, region.role == Role::WORKSPACE});
         }
         owner[index] = allocations_.size() - 1;
     }

@@ -21,6 +21,7 @@ struct Allocation {
     uint8_t* host;
     size_t bytes;
     bool writable;
+    bool isWorkspace;
     uint8_t* data = nullptr;
     uint8_t* defined = nullptr;  // FF for each byte that has a value; null if all do
 

@@ -39,7 +39,9 @@ void CheckedCore::TouchGm(const Allocation& allocation, uintptr_t begin, uintptr
         const bool oneReads = earlier.effect == Effect::READ || access.effect == Effect::READ;
         const bool polled = earlier.isSignal && access.isSignal && earlier.core != access.core;
         const bool harmless = oneReads && (earlier.isWriteBack || access.isWriteBack || polled);
-        if (Conflict(earlier.effect, access.effect) && !harmless && !IsOrdered(earlier, access)) {
+        // Before the software SyncAll, CANN has every core clear all of the flags.
+        const bool bothClear = earlier.clears && access.clears && earlier.core != access.core;
+        if (Conflict(earlier.effect, access.effect) && !harmless && !bothClear && !IsOrdered(earlier, access)) {
             ReportHazard(earlier, access, PlaceInGm(allocation, at));
         }
     });
@@ -89,6 +91,8 @@ void CheckedCore::CopyOut(void* dst, const void* src, size_t bytes)
     access.isSignal = bytes <= SCALAR_LINE;
     const auto begin = reinterpret_cast<uintptr_t>(dst);
     const Allocation& allocation = Locate(dst, bytes, access.effect);
+    const uint8_t* data = ub_.data + offset;
+    access.clears = !atomic && allocation.isWorkspace && std::all_of(data, data + bytes, std::logical_not<>());
     TouchGm(allocation, begin, begin + bytes, access);
     if (access.isSignal) {
         Publish(begin - begin % SCALAR_LINE, Pipe::MTE3);

@@ -22,6 +22,7 @@ struct Access {
     Effect effect;
     bool isSignal = false;     // part of a flag that cores poll, where a read may race with a write
     bool isWriteBack = false;  // the rest of a cache line that a scalar write takes along
+    bool clears = false;       // a copy of zeros into the workspace
     uint8_t vectorAccess = 0;  // inside a vector function: a VectorAccess
     const void* reg = nullptr;
 };

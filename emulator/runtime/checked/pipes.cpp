@@ -39,6 +39,7 @@ CheckedCore::CheckedCore(Machine& machine, uint32_t block, UnifiedMemory ub) : m
     state.tilingKey = machine.launch.tilingKey;
     state.ub = ub.data;
     state.ubBytes = machine.settings.ubBytes;
+    state.perturbation = machine.settings.perturbation;
     state.cluster = &machine;
     state.monitor = this;
     state.watchedBegin = machine.arena.Begin();

@@ -4,6 +4,8 @@
 #include <array>
 #include <cstdint>
 
+#include "../core.h"
+
 namespace aqemu {
 
 // Return addresses, innermost first, and 0 after the last.
@@ -28,6 +30,7 @@ struct Settings {
     uint32_t ubBytes;
     uint32_t autoSync;
     double timeout;  // seconds of processor time; 0 scales it with the arguments
+    Perturbation perturbation;
 };
 
 }  // namespace aqemu

@@ -9,6 +9,7 @@ from ..registry import Row, operators
 from . import values
 from .assumptions import assumption_cases
 from .case import Arguments, Case, Host, Options
+from .histogram_assumptions import histogram_assumption_cases
 from .plan import Builder, Plan, lacks, plan_for
 
 # No size is a multiple of a register, a 32-byte block or a tile.
@@ -60,7 +61,8 @@ def _no_cases(name: str, _: np.random.Generator) -> Arguments:
 
 def built_in_cases(names: list[str], device: str, soc: str) -> list[Case]:
     """The assumptions come first: after a fault, a device may refuse everything else."""
-    cases = [case for case in assumption_cases(device, soc) if case.op in names]
+    assumptions = [*assumption_cases(device, soc), *histogram_assumption_cases(soc)]
+    cases = [case for case in assumptions if case.op in names]
     for name in names:
         if reason := lacks(operators()[name], soc):
             cases.append(Case(name, name, "suite", reason))

@@ -12,11 +12,12 @@ import numpy as np
 
 from .. import target
 from ..aclnn import bind
+from ..call import whole_number
 from ..memory import Array, is_tensor
 from .compiler import compile_library
 from .run import Launch
 from .sanitizer import checking
-from .socs import Soc, find_soc, whole_number
+from .socs import Soc, find_soc
 
 MAX_BLOCKS = 65535
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from ctypes import Structure, byref, c_char, c_char_p, c_double, c_int32, c_uint32, c_uint64, c_void_p
 from pathlib import Path
 
@@ -35,7 +36,13 @@ class Settings(Structure):
         ("ub_bytes", c_uint32),
         ("auto_sync", c_uint32),
         ("timeout", c_double),
+        ("perturbation", c_uint32),
+        ("seed", c_uint32),
     )
+
+
+# The kind and the seed of emulator/runtime/core.h's Perturbation.
+perturbation: ContextVar[tuple[int, int]] = ContextVar("perturbation", default=(0, 0))
 
 
 class SanitizerError(RuntimeError):
@@ -72,7 +79,14 @@ def checking(library: Path, soc: Soc, auto_sync: bool, timeout: float = 0) -> It
     select = bind(runtime.handle, "aqEmulatorSelect", c_int32, [c_void_p, c_void_p])
     report = Report()
     settings = Settings(
-        bytes(library), soc.name.encode(), soc.architecture, soc.cores, soc.ub_bytes, auto_sync, timeout
+        bytes(library),
+        soc.name.encode(),
+        soc.architecture,
+        soc.cores,
+        soc.ub_bytes,
+        auto_sync,
+        timeout,
+        *perturbation.get(),
     )
     try:
         runtime.check(select(byref(settings), byref(report)), select)

@@ -1,7 +1,6 @@
 from dataclasses import dataclass, replace
-from numbers import Integral
 
-from ..call import choose
+from ..call import choose, whole_number
 
 
 @dataclass(frozen=True)
@@ -23,14 +22,6 @@ SOCS = {
     )
 }
 MAX_CORES = 1024
-
-
-def whole_number(argument: str, value: object, most: int, least: int = 1) -> int:
-    if not isinstance(value, Integral) or isinstance(value, bool):
-        raise TypeError(f"{argument} is {value!r}; it must be an integer")
-    if not least <= int(value) <= most:
-        raise ValueError(f"{argument} is {value}; it must be {least} to {most}")
-    return int(value)
 
 
 def find_soc(name: object, cores: object = None) -> Soc:

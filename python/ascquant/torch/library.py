@@ -28,7 +28,7 @@ def group_list_tensor(name: str, value: object, x: torch.Tensor, counts: bool, p
         # Entries that changed since the last call arrive as symbols. This makes them constants of a new graph.
         value = [operator.index(entry) if type(entry) is int else entry for entry in value]
     integers = checked_integers(name, value, x.shape[0], counts, padded)
-    if x.device.type == "npu" and _are_real([x]):
+    if x.device.type == "npu" and are_real([x]):
         return _npu_memory(x.device).integers(integers)
     return torch.tensor(integers, dtype=torch.int64, device=x.device)
 
@@ -86,7 +86,7 @@ class TorchOperator:
         for port, value in zip(self._outputs, given, strict=True):
             if require_tensor(f"out's {port}", value, device).requires_grad and torch.is_grad_enabled():
                 raise ValueError(f"out's {port} requires a gradient; it must not")
-        if device.type in ("cpu", "npu") and _are_real(tensors):
+        if device.type in ("cpu", "npu") and are_real(tensors):
             results = self._run(*tensors, *options, out=out)
             torch.autograd.graph.increment_version(results)
             return results
@@ -96,7 +96,7 @@ class TorchOperator:
         return tuple([value.copy_(result) for value, result in zip(given, results, strict=True)])
 
 
-def _are_real(tensors: Sequence[torch.Tensor | None]) -> bool:
+def are_real(tensors: Sequence[torch.Tensor | None]) -> bool:
     """Traced tensors and other subclasses, such as fake tensors, may have no memory behind them."""
     plain = (torch.Tensor, torch.nn.Parameter)
     return not torch.compiler.is_compiling() and all(type(tensor) in plain for tensor in tensors if tensor is not None)

@@ -52,6 +52,16 @@ class TorchMemory(Memory):
     def integers(self, values: list[int]) -> Array:
         return torch.tensor(values, dtype=torch.int64, device=self.device)
 
+    def read_one(self, array: Array) -> Any:
+        return None
+
+    def scalar(self, value: float, dtype: DType) -> Array:
+        # A fill, since a copy from the host would wait for the device.
+        return torch.full((1,), value, dtype=getattr(torch, dtype.name), device=self.device)
+
+    def converted(self, array: Array, dtype: DType) -> Array:
+        return array.to(getattr(torch, dtype.name))  # torch.compile cannot trace TORCH_DTYPES
+
     def empty(self, shape: tuple[int, ...], dtype: DType) -> Array:
         return torch.empty(shape, dtype=TORCH_DTYPES[dtype], device=self.device)
 
@@ -75,6 +85,9 @@ class CpuMemory(TorchMemory):
     def read(self, array: Array) -> list[Any]:
         values: list[Any] = array.tolist()
         return values
+
+    def read_one(self, array: Array) -> Any:
+        return array.item()
 
     def empty(self, shape: tuple[int, ...], dtype: DType) -> Array:
         tensor = super().empty(shape, dtype)

@@ -32,6 +32,8 @@ public:
     }
 
     uint32_t GetCoreNumAiv() const { return info_->vectorCores; }
+    // The part of a workspace that GetUserWorkspace skips.
+    uint32_t GetLibApiWorkSpaceSize() const { return 0; }
     void GetCoreMemSize(const CoreMemType&, uint64_t& size) const { size = info_->ubBytes; }
 
 private:

@@ -1,0 +1,39 @@
+from ..bounds import wide_type
+from ..call import MAX_RANK, Call, Input, Output, take_input
+from ..memory import NUMPY, Array, Memory, is_tensor
+from ..registry import operators
+
+OP = operators()["min_max"]
+
+
+def take_values(memory: Memory, x: object) -> Input:
+    values = take_input(memory, OP, "x", x)
+    if len(values.shape) > MAX_RANK:
+        raise ValueError(f"x has shape {values.shape}; it must have at most {MAX_RANK} dimensions")
+    return values
+
+
+def prepare(memory: Memory, x: object) -> Call:
+    values = take_values(memory, x)
+    bound = Output((1,), wide_type(values.dtype.name))
+    return Call(memory, OP, (values,), (), (bound, bound))
+
+
+def min_max(x: Array, *, out: tuple[Array, Array] | None = None) -> tuple[Array, Array]:
+    """The smallest and the largest element, as bounds for `histogram_v2`.
+
+    Args:
+        x: any dtype that `histogram_v2` takes, with up to 8 dimensions.
+        out: a preallocated (min, max).
+
+    Returns:
+        Two arrays of shape (1,): float32 for float x and int64 for integer x. Both are NaN if x holds one, and 0 if
+        x is empty. A zero has no sign.
+    """
+    if is_tensor(x):
+        from ..torch.min_max import call
+
+        low, high = call(x, out)
+    else:
+        low, high = prepare(NUMPY, x).run(out)
+    return low, high

@@ -1,0 +1,62 @@
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..memory import NUMPY
+from ..ops.histogram_v2 import histc_bounds, prepare_numpy
+from .grouped_quant_max import CHUNK
+from .min_max import min_max
+
+Host = NDArray[Any]
+
+
+def _float_bins(x: Host, low: Any, high: Any, bins: int) -> Host:
+    x, low, high = x.astype(np.float32), np.float32(low), np.float32(high)
+    one, count, largest = np.float32(1), np.float32(bins), np.finfo(np.float32).max
+    if low == high:
+        low, high = min(low - one, np.nextafter(low, -largest)), max(high + one, np.nextafter(high, largest))
+    x = x[(low <= x) & (x <= high)]
+    if np.isinf((high - low) * count):
+        x, low, high = (np.ldexp(each, -26) for each in (x, low, high))
+    positions: Host = (x - low) * count / (high - low)
+    return positions.astype(np.int64)
+
+
+def _integer_bins(x: Host, low: int, high: int, bins: int) -> Host:
+    if low == high:
+        low, high = low - 1, high + 1
+    values, places = np.unique(x, return_inverse=True)
+    # Python's integers do not overflow.
+    found = [(value - low) * bins // (high - low) if low <= value <= high else -1 for value in values.tolist()]
+    positions: Host = np.array(found, np.int64)[places]
+    return positions[positions >= 0]
+
+
+def histogram_v2(
+    x: Host,
+    min: Host | float,
+    max: Host | float,
+    *,
+    bins: int = 100,
+    y_dtype: object = "int32",
+    out: Host | None = None,
+) -> Host:
+    """The reference for `ascquant.histogram_v2`."""
+    call = prepare_numpy(x, min, max, bins, y_dtype)
+    x, low, high = (each.array for each in call.inputs)
+    y: Host = call.results(out)[0]
+    find = _integer_bins if x.dtype.kind in "iu" else _float_bins
+    counts = np.zeros(len(y), np.int64)
+    with np.errstate(all="ignore"):
+        for at in range(0, x.size, CHUNK):
+            positions = find(x.flat[at : at + CHUNK], NUMPY.read_one(low), NUMPY.read_one(high), len(y))
+            found = np.bincount(np.minimum(positions, len(y) - 1))
+            counts[: len(found)] += found
+    y[:] = counts
+    return y
+
+
+def histc(x: Host, bins: int = 100, min: float = 0, max: float = 0, *, out: Host | None = None) -> Host:
+    """The reference for `ascquant.histc`."""
+    return histogram_v2(x, *histc_bounds(NUMPY, x, bins, min, max, min_max), bins=bins, out=out)
