@@ -25,7 +25,8 @@ struct Bins<float> {
         count = bins;
         low = min == max ? -Above(-min) : min;
         high = min == max ? Above(max) : max;
-        scale = IsFinite((high - low) * static_cast<float>(bins)) ? 1.0f : 0x1p-26f;
+        // Whether width times bins is finite, asked without overflowing, since the ascend310p saturates.
+        scale = (high * 0x1p-26f - low * 0x1p-26f) * static_cast<float>(bins) < 0x1p102f ? 1.0f : 0x1p-26f;
         origin = low * scale;
         width = high * scale - origin;
         // A power of two on both sides of the quotient changes no bin, and keeps the divide clear of subnormals.
@@ -40,7 +41,7 @@ struct Bins<float> {
     // Nothing says how the scalar unit's divide rounds, so this divides the significands as integers.
     __aicore__ inline int32_t Of(float x) const
     {
-        if (!(x >= low && x <= high)) {
+        if (IsNan(x) || x < low || x > high) {
             return count;
         }
         const int32_t top = Reinterpret<int32_t>((x * scale - origin) * factor) & MAGNITUDE;

@@ -101,8 +101,8 @@ private:
         Value high = high_;
         for (uint32_t i = from; i < to; ++i) {
             const Value value = Widen(values.GetValue(i));
-            low = value < low || value != value ? value : low;
-            high = value > high || value != value ? value : high;
+            low = IsNan(value) || (!IsNan(low) && value < low) ? value : low;
+            high = IsNan(value) || (!IsNan(high) && value > high) ? value : high;
         }
         low_ = low;
         high_ = high;
@@ -114,7 +114,7 @@ private:
         AscendC::GlobalTensor<Value> tensor;
         tensor.SetGlobalBuffer((__gm__ Value*)output);
         const AscendC::LocalTensor<Value> staged = shares_.template Get<Value>();
-        staged.SetValue(0, value == 0 ? static_cast<Value>(0) : value);
+        staged.SetValue(0, !IsNan(value) && value == 0 ? static_cast<Value>(0) : value);
         Await<AscendC::HardEvent::S_MTE3>();
         CopyOut(tensor, staged, 1);
         Await<AscendC::HardEvent::MTE3_S>();

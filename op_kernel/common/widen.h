@@ -35,11 +35,27 @@ __aicore__ inline To Reinterpret(From value)
     return both.to;
 }
 
+// By the bits: the ascend310p saturates, and promises nothing for arithmetic on NaN.
+template <typename T>
+__aicore__ inline bool IsNan(T value)
+{
+    if constexpr (IS_INTEGER<T>) {
+        return false;
+    } else {
+        return (Reinterpret<int32_t>(value) & 0x7FFFFFFF) > 0x7F800000;
+    }
+}
+
 template <typename T>
 __aicore__ inline Wide<T> Widen(T value)
 {
-    if constexpr (IS_INTEGER<T> || IS_AMONG<T, half, float>) {
+    if constexpr (IS_INTEGER<T> || IS_AMONG<T, float>) {
         return static_cast<Wide<T>>(value);
+    } else if constexpr (IS_AMONG<T, half>) {
+        // A saturating conversion would lose inf and NaN.
+        const uint32_t bits = *reinterpret_cast<uint16_t*>(&value);
+        const uint32_t special = (bits & 0x8000) << 16 | 0x7F800000 | (bits & 0x3FF) << 13;
+        return (bits & 0x7C00) == 0x7C00 ? Reinterpret<float>(special) : static_cast<float>(value);
     } else {
         // The older scalar units do not convert bfloat16_t.
         return Reinterpret<float>(static_cast<uint32_t>(*reinterpret_cast<uint16_t*>(&value)) << 16);
