@@ -106,15 +106,24 @@ def test_a_package_for_another_soc_stops_the_run(tmp_path):
 
 
 def test_pytest_sends_the_operator_tests_to_the_npu():
-    script = (
-        "import sys, npu_stand_in, pytest; code = pytest.main(sys.argv[1:]); "
-        "print('launches', len(npu_stand_in.active.launches)); sys.exit(code)"
-    )
+    script = """
+import sys, npu_stand_in, pytest
+launched = []
+class Watcher:
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_call(self):
+        before = len(npu_stand_in.active.launches)
+        yield
+        launched.append(len(npu_stand_in.active.launches) > before)
+code = pytest.main(sys.argv[1:], [Watcher()])
+print('tests that launched', sum(launched))
+sys.exit(code)
+"""
     options = ["--device", "npu", "-p", "no:cacheprovider", "-k", "(Known and kernel) or clamped or links"]
     result = python(ROOT / "tests/npu_stand_in.py", "-c", script, ROOT / "tests", *options)
     assert result.returncode == 0, result.stdout
-    launches = int(result.stdout.rpartition("launches")[2])
-    assert f" {launches} passed" in result.stdout
+    launching = int(result.stdout.rpartition("tests that launched")[2])
+    assert f" {launching} passed" in result.stdout
 
 
 def test_pytest_without_an_npu_does_not_fall_back():
