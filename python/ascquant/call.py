@@ -24,10 +24,6 @@ class Output(NamedTuple):
     shape: tuple[int, ...]  # in elements of dtype, as the operator sees it
     dtype: DType
 
-    @property
-    def stored_shape(self) -> tuple[int, ...]:
-        return self.dtype.stored_shape(self.shape)
-
 
 def output_like(name: str, source: Input, dtype: DType) -> Output:
     """A result with an element for each of this input's."""
@@ -37,15 +33,30 @@ def output_like(name: str, source: Input, dtype: DType) -> Output:
     return Output(source.shape, dtype)
 
 
-def take_input(memory: Memory, op: Operator, port: str, value: object) -> Input:
-    """Checks an argument's kind, device and dtype."""
+def take_input(
+    memory: Memory, op: Operator, port: str, value: object, src_type: object = None, allowed: Sequence[DType] = ()
+) -> Input:
+    """Checks an argument's kind, device and dtype: one of `allowed`, or else of the OpDef's.
+
+    `src_type` names a type that is stored as another. The shape is then that of its elements.
+    """
     array = memory.accept(port, value)
-    name = memory.dtype_name(array)
-    dtype = dtypes.BY_NAME.get(name)
-    allowed = op.dtypes[port]
-    if dtype is None or dtype not in allowed or dtype.packing > 1:  # ml_dtypes has 4-bit types, one to a byte
+    name, shape, allowed = memory.dtype_name(array), tuple(array.shape), allowed or op.dtypes[port]
+    dtype = dtypes.BY_NAME.get(name) if src_type is None else dtypes.parse("src_type", src_type, allowed)
+    if dtype is None or dtype not in allowed:
         raise TypeError(f"{port} has dtype {name}; it must be {dtypes.listing([each.name for each in allowed])}")
-    return Input(array, tuple(array.shape), dtype)
+    # This also refuses ml_dtypes' 4-bit types, which are one to a byte, and torch's quantized tensors.
+    if name != (storage := memory.storage_name(dtype)):
+        raise TypeError(f"{port} has dtype {name}; it must be {storage} to hold the src_type {dtype.name}")
+    if memory.parts(dtype):
+        if shape[-1:] != memory.parts(dtype):
+            raise ValueError(f"{port} has shape {shape}; to hold {dtype.name}, its last dimension must be 2")
+        shape = shape[:-1]
+    if dtype.packing > 1:
+        if not shape:
+            raise ValueError(f"{port} has shape (); {dtype.name} is packed, so it must have a dimension")
+        shape = (*shape[:-1], shape[-1] * dtype.packing)
+    return Input(array, shape, dtype)
 
 
 def take_optional(memory: Memory, op: Operator, port: str, value: object, dtype: DType) -> Input:
@@ -83,13 +94,14 @@ class Call(NamedTuple):
         """Fresh outputs, or those in `out` once they are known to fit."""
         memory, names = self.memory, self.op.outputs
         if out is None:
-            return tuple([memory.empty(output.stored_shape, output.dtype) for output in self.outputs])
+            return tuple([memory.empty(memory.stored_shape(*output), output.dtype) for output in self.outputs])
         given = split_out(out, names)
         taken = {name: each.array for name, each in zip(self.op.inputs, self.inputs, strict=True)}
         for port, value, output in zip(names, given, self.outputs, strict=True):
             name = f"out's {port}"
             array = memory.accept(name, value)
-            require_layout(name, memory.dtype_name(array), array.shape, output.dtype.storage.name, output.stored_shape)
+            storage, shape = memory.storage_name(output.dtype), memory.stored_shape(*output)
+            require_layout(name, memory.dtype_name(array), array.shape, storage, shape)
             if not memory.is_writable_in_place(array):
                 raise ValueError(f"{name} must be writable and contiguous, aligned and in native byte order")
             for other, argument in taken.items():

@@ -15,7 +15,7 @@ TORCH_NPU_OFFSET = 256
 class DType:
     name: str
     code: int  # ge::DataType, which is also the aclDataType
-    storage: np.dtype[Any]  # torch has a dtype of the same name
+    storage: np.dtype[Any]  # NumPy's. torch has a dtype of the same name, except for strings
     packing: int = 1  # elements in one of storage, along the last dimension and from the lowest bits up
 
     def stored_shape(self, shape: tuple[int, ...]) -> tuple[int, ...]:
@@ -28,28 +28,47 @@ INT8 = DType("int8", 2, np.dtype(np.int8))
 INT32 = DType("int32", 3, np.dtype(np.int32))
 UINT8 = DType("uint8", 4, np.dtype(np.uint8))
 INT16 = DType("int16", 6, np.dtype(np.int16))
+UINT16 = DType("uint16", 7, np.dtype(np.uint16))
+UINT32 = DType("uint32", 8, np.dtype(np.uint32))
 INT64 = DType("int64", 9, np.dtype(np.int64))
+UINT64 = DType("uint64", 10, np.dtype(np.uint64))
+FLOAT64 = DType("float64", 11, np.dtype(np.float64))
+BOOL = DType("bool", 12, np.dtype(np.bool_))
+STRING = DType("string", 13, np.dtype(np.str_))  # also bytes and StringDType, of any length
+COMPLEX64 = DType("complex64", 16, np.dtype(np.complex64))
+COMPLEX128 = DType("complex128", 17, np.dtype(np.complex128))
+QINT8 = DType("qint8", 18, np.dtype(np.int8))
+QINT16 = DType("qint16", 19, np.dtype(np.int16))
+QINT32 = DType("qint32", 20, np.dtype(np.int32))
+QUINT8 = DType("quint8", 21, np.dtype(np.uint8))
+QUINT16 = DType("quint16", 22, np.dtype(np.uint16))
 BFLOAT16 = DType("bfloat16", 27, np.dtype(ml_dtypes.bfloat16))
 INT4 = DType("int4", 29, np.dtype(np.uint8), packing=2)
+UINT1 = DType("uint1", 30, np.dtype(np.uint8), packing=8)
+COMPLEX32 = DType("complex32", 33, np.dtype(np.float16))  # NumPy adds a last dimension of 2; torch has the type
 HIFLOAT8 = DType("hifloat8", 34, np.dtype(np.uint8))
 FLOAT8_E5M2 = DType("float8_e5m2", 35, np.dtype(ml_dtypes.float8_e5m2))
 FLOAT8_E4M3FN = DType("float8_e4m3fn", 36, np.dtype(ml_dtypes.float8_e4m3fn))
+FLOAT4_E2M1 = DType("float4_e2m1", 40, np.dtype(np.uint8), packing=2)
+FLOAT4_E1M2 = DType("float4_e1m2", 41, np.dtype(np.uint8), packing=2)
 
-ALL = (FLOAT32, FLOAT16, INT8, INT32, UINT8, INT16, INT64, BFLOAT16, INT4, HIFLOAT8, FLOAT8_E5M2, FLOAT8_E4M3FN)
+ALL = tuple([value for value in globals().values() if isinstance(value, DType)])
 BY_NAME = {dtype.name: dtype for dtype in ALL}
 BY_CODE = {dtype.code: dtype for dtype in ALL}
+# With what ml_dtypes and torch call float4_e2m1.
+_SPELLINGS = BY_NAME | {"float4_e2m1fn": FLOAT4_E2M1, "float4_e2m1fn_x2": FLOAT4_E2M1}
 
 
 def _find(value: object) -> DType | None:
     if isinstance(value, str):
-        return BY_NAME.get(value.lower())
+        return _SPELLINGS.get(value.lower())
     if isinstance(value, int | np.integer) and not isinstance(value, bool):
         code = int(value)
         return BY_CODE.get(code if code < TORCH_NPU_OFFSET else code - TORCH_NPU_OFFSET)
     if isinstance(value, np.dtype) or (isinstance(value, type) and issubclass(value, np.generic)):
-        return BY_NAME.get(np.dtype(value).name)
+        return _SPELLINGS.get(np.dtype(value).name)
     if type(value).__module__ == "torch":
-        return BY_NAME.get(str(value).removeprefix("torch."))
+        return _SPELLINGS.get(str(value).removeprefix("torch."))
     return None
 
 

@@ -28,6 +28,17 @@ class Memory(ABC):
     def dtype_name(self, array: Array) -> str: ...
 
     @abstractmethod
+    def storage_name(self, dtype: DType) -> str:
+        """The `dtype_name` of an array that holds this type."""
+
+    def parts(self, dtype: DType) -> tuple[int, ...]:
+        """The dimension, if any, that an array of this type has after those of its elements."""
+        return ()
+
+    def stored_shape(self, shape: tuple[int, ...], dtype: DType) -> tuple[int, ...]:
+        return dtype.stored_shape(shape) + self.parts(dtype)
+
+    @abstractmethod
     def read(self, array: Array) -> list[Any] | None:
         """The values, or None if reading them would mean waiting for a device."""
 
@@ -46,7 +57,8 @@ class Memory(ABC):
     def converted(self, array: Array, dtype: DType) -> Array: ...
 
     @abstractmethod
-    def empty(self, shape: tuple[int, ...], dtype: DType) -> Array: ...
+    def empty(self, shape: tuple[int, ...], dtype: DType) -> Array:
+        """An array of this stored shape."""
 
     @abstractmethod
     def dense(self, array: Array) -> Array:
@@ -74,7 +86,7 @@ class Memory(ABC):
 
 class NumpyMemory(Memory):
     # dtype.name takes microseconds.
-    _NAMES = {dtype.storage: dtype.storage.name for dtype in dtypes.ALL}  # noqa: RUF012
+    _NAMES = {dtype.storage: dtype.storage.name for dtype in dtypes.ALL} | {dtypes.STRING.storage: "string"}
 
     def accept(self, name: str, value: object) -> Array:
         if not isinstance(value, np.ndarray | np.generic):
@@ -82,7 +94,13 @@ class NumpyMemory(Memory):
         return np.asarray(value)
 
     def dtype_name(self, array: Array) -> str:
-        return self._NAMES.get(array.dtype) or str(array.dtype.name)
+        return self._NAMES.get(array.dtype) or ("string" if array.dtype.kind in "UST" else str(array.dtype.name))
+
+    def storage_name(self, dtype: DType) -> str:
+        return self._NAMES[dtype.storage]
+
+    def parts(self, dtype: DType) -> tuple[int, ...]:
+        return (2,) if dtype is dtypes.COMPLEX32 else ()
 
     def read(self, array: Array) -> list[Any]:
         values: list[Any] = array.tolist()

@@ -7,11 +7,11 @@ from .. import npu
 from ..call import Call, Output
 from ..dtypes import BY_NAME, INT64, DType
 from ..npu import package
-from .memory import TorchMemory
+from .memory import STORAGE_NAMES, TorchMemory
 
 
 def _storage(dtype: DType) -> DType:
-    return BY_NAME[dtype.storage.name]
+    return BY_NAME[STORAGE_NAMES[dtype]]
 
 
 def _bitcast(ge: Any, tensor: Any, dtype: DType) -> Any:

@@ -9,7 +9,8 @@ from ..aclnn import bind
 from ..dtypes import DType
 from ..memory import Array, Memory
 
-TORCH_DTYPES = {dtype: getattr(torch, dtype.storage.name) for dtype in dtypes.ALL}
+STORAGE_NAMES = {dtype: dtype.storage.name for dtype in dtypes.ALL} | {dtypes.COMPLEX32: "complex32"}
+TORCH_DTYPES = {dtype: getattr(torch, name) for dtype, name in STORAGE_NAMES.items() if dtype is not dtypes.STRING}
 HUGE_PAGE = 2 << 20
 
 _madvise = bind(CDLL(None), "madvise", c_int, [c_void_p, c_size_t, c_int])
@@ -46,6 +47,9 @@ class TorchMemory(Memory):
     def dtype_name(self, array: Array) -> str:
         return dtype_name(array)
 
+    def storage_name(self, dtype: DType) -> str:
+        return STORAGE_NAMES[dtype]
+
     def read(self, array: Array) -> list[Any] | None:
         return None
 
@@ -66,10 +70,10 @@ class TorchMemory(Memory):
         return torch.empty(shape, dtype=TORCH_DTYPES[dtype], device=self.device)
 
     def dense(self, array: Array) -> Array:
-        return array.resolve_neg().contiguous()
+        return array.resolve_neg().resolve_conj().contiguous()
 
     def is_writable_in_place(self, array: Array) -> bool:
-        return bool(array.is_contiguous() and not array.is_neg())
+        return bool(array.is_contiguous() and not array.is_neg() and not array.is_conj())
 
     def address(self, array: Array) -> int:
         return int(array.data_ptr())
