@@ -4,7 +4,7 @@
 // and nothing else.
 #pragma once
 
-#include "../runtime/core.h"
+#include "steady.h"
 #include "types.h"
 
 namespace aqemu {
@@ -12,9 +12,6 @@ namespace aqemu {
 constexpr size_t CACHE_LINE = 64;
 
 AQ_INLINE size_t UbPage(uintptr_t address) { return address % UB_SPAN / UB_PAGE; }
-
-// Constant for as long as a vector function runs, like CtrlInVectorFunction.
-__attribute__((const, noinline)) inline const uintptr_t* DistancesAhead() noexcept { return thisCore->ahead; }
 
 // `advance` is how far on in GM the next copy is expected.
 inline void ExpectNextCopy(const uint8_t* ub, const uint8_t* gm, size_t bytes, size_t advance)
@@ -30,7 +27,7 @@ AQ_INLINE void PrefetchNextCopy(const void* ub)
 {
     constexpr int INTO_L2 = 2;
     const auto address = reinterpret_cast<uintptr_t>(ub);
-    const uintptr_t gm = address + DistancesAhead()[UbPage(address)];
+    const uintptr_t gm = address + SteadyCore().ahead[UbPage(address)];
     AQ_UNROLL
     for (size_t at = 0; at < bytes; at += CACHE_LINE) {
         __builtin_prefetch(reinterpret_cast<const void*>(gm + at), 0, INTO_L2);

@@ -1,6 +1,7 @@
 // A core's identity, its control register, and its cache.
 #pragma once
 
+#include "steady.h"
 #include "tensor.h"
 
 namespace AscendC {
@@ -9,13 +10,12 @@ enum class SaturationMode : uint8_t { FLOAT, FLOAT8, INT, CAST };
 
 namespace aqemu {
 
-// CTRL cannot change inside a vector function, and each of those is a function of its own. Declaring the read constant
-// lets the compiler lift it out of their loops. Code outside them must read thisCore->ctrl.
-#if AQ_CHECKED
-AQ_INLINE uint64_t CtrlInVectorFunction() { return thisCore->ctrl; }
-#else
-__attribute__((const, noinline)) inline uint64_t CtrlInVectorFunction() noexcept { return thisCore->ctrl; }
-#endif
+// Each of these modes would put a branch in every loop that has an integer instruction. The fast mode takes them for
+// off, and a kernel that turns one on does not compile for it.
+constexpr uint64_t CHECKED_ONLY_MODES = 1ULL << ctrl::INTEGERS_SATURATE | 1ULL << ctrl::INTEGER_CASTS_WRAP;
+
+// Code outside vector functions must read thisCore->ctrl.
+AQ_INLINE uint64_t CtrlInVectorFunction() { return CHECKED ? thisCore->ctrl : SteadyCtrl() & ~CHECKED_ONLY_MODES; }
 
 template <int first, int last>
 constexpr uint64_t CTRL_FIELD = ((2ULL << (last - first)) - 1) << first;
@@ -23,6 +23,8 @@ constexpr uint64_t CTRL_FIELD = ((2ULL << (last - first)) - 1) << first;
 template <int first, int last>
 AQ_INLINE void SetCtrl(uint64_t value)
 {
+    static_assert(CHECKED || (CTRL_FIELD<first, last> & CHECKED_ONLY_MODES) == 0,
+                  "only the checked emulator has this CTRL bit");
     AQ_CHECK(value >> (last - first) <= 1, ARGUMENT, "%lu does not fit CTRL[%d:%d]", value, last, first);
     thisCore->ctrl = (thisCore->ctrl & ~CTRL_FIELD<first, last>) | value << first;
     if constexpr (CHECKED) {

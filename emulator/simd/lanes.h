@@ -113,7 +113,10 @@ AQ_INLINE Bytes Clamped(Function function, Bytes a, Bytes b, Bytes c)
 template <typename T, typename Function>
 AQ_INLINE Bytes Arithmetic(Modes modes, Function function, Bytes a, Bytes b, Bytes c = Bytes{})
 {
-    if constexpr (IS_FLOAT<T>) {
+    if constexpr (std::is_same_v<T, float> && !AQ_CHECKED) {
+        // A NaN keeps the host's bits here: replacing it would triple the cost of every add and multiply.
+        return (Bytes)function((F32)a, (F32)b, (F32)c);
+    } else if constexpr (IS_FLOAT<T>) {
         return ThroughFloat<T>(modes, function, a, b, c);
     } else if constexpr (IS_COMPLEX<T>) {
         return Arithmetic<typename T::EleType>(modes, function, a, b, c);
@@ -168,9 +171,6 @@ AQ_INLINE Bytes Mul(Bytes a, Bytes b, Modes modes)
         const Bytes byImaginary = Mul<Part>(a, ImaginaryPart<T>(b), modes);
         return FromParts<T>(Sub<Part>(RealPart<T>(byReal), ImaginaryPart<T>(byImaginary), modes),
                             Add<Part>(ImaginaryPart<T>(byReal), RealPart<T>(byImaginary), modes));
-    } else if constexpr (std::is_same_v<T, float> && !AQ_CHECKED) {
-        // The one result whose NaN is the host's: replacing it would triple the cost of every quantizer's multiply.
-        return (Bytes)((F32)a * (F32)b);
     } else {
         return Arithmetic<T>(modes, [](auto x, auto y, auto) AQ_LAMBDA { return x * y; }, a, b);
     }

@@ -68,29 +68,31 @@ template <typename Format, Rounding rounding = Rounding::EVEN>
 AQ_INLINE U32 EncodeFloat(F32 value, Saturation mode)
 {
     constexpr int DROPPED = Format::DROPPED;
-    constexpr int32_t EXPONENT_OFFSET = -(Format::SMALLEST_NORMAL >> DROPPED) & Format::MAGNITUDE;
+    constexpr int32_t SIGN = Format::MAGNITUDE + 1;
+    constexpr int32_t CODE = SIGN | Format::MAGNITUDE;
+    constexpr int32_t OFFSET = (DROPPED << 23) + (-(Format::SMALLEST_NORMAL >> DROPPED) & CODE);
     constexpr bool NEAREST = rounding == Rounding::EVEN || rounding == Rounding::AWAY;
     const I32 magnitude = (I32)value & FLOAT_MAGNITUDE;
     const I32 outward = RoundsOutward<rounding>((I32)value >> 31);
     // The code after the largest value is where an overflow goes. Rounding toward zero takes no finite value there.
     const I32 overflows = NEAREST ? ~I32{} : outward | (magnitude == FLOAT_INFINITY);
     const I32 clamped = Smaller(magnitude, Format::LARGEST + (overflows & (mode.overflows << DROPPED)));
-    const I32 binade = Larger(clamped & FLOAT_INFINITY, Splat(Format::SMALLEST_NORMAL));
+    const I32 exponent = Larger(clamped >> 23, Splat(Format::SMALLEST_NORMAL >> 23));
     // Adding a float whose last bit is one step of this binade makes the host round, and leaves the count of steps in
-    // the low bits. The offset is even, so it rides along without changing a tie.
-    const F32 magic = (F32)(binade + ((DROPPED << 23) + EXPONENT_OFFSET));
+    // the low bits. The code's exponent and sign are even, so they ride along there without changing a tie.
+    const I32 offset = (I32)value < 0 ? Splat(OFFSET + SIGN) : Splat(OFFSET);
+    const F32 magic = (F32)(Multiplied(exponent, (1 << 23) + (1 << (23 - DROPPED))) + offset);
     const F32 steps = (F32)clamped + magic;
     const F32 nearest = steps - magic;
-    I32 code = (I32)steps + (binade >> DROPPED);
+    I32 code = (I32)steps;
     if constexpr (rounding == Rounding::AWAY) {
-        code -= (I32)((F32)clamped - nearest) == binade - ((24 - DROPPED) << 23);
+        code -= (I32)((F32)clamped - nearest) == (exponent - (24 - DROPPED)) << 23;
     } else if constexpr (!NEAREST) {
         const I32 inexact = clamped != (I32)nearest;
         code += (clamped < (I32)nearest) - (inexact & outward);
         code |= inexact & (rounding == Rounding::ODD ? 1 : 0);
     }
-    code = (code & Format::MAGNITUDE) | (I32)((U32)value >> 31 << Format::SIGN_BIT);
-    return (U32)(magnitude > FLOAT_INFINITY ? Splat(Format::MAGNITUDE * mode.keepsNan) : code);
+    return (U32)(magnitude > FLOAT_INFINITY ? Splat(Format::MAGNITUDE * mode.keepsNan) : code & CODE);
 }
 
 }  // namespace aqemu

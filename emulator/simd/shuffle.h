@@ -59,6 +59,13 @@ AQ_INLINE uint64_t TopBits(Bytes bytes)
 template <typename T, int first>
 AQ_INLINE Bytes AlternateLanes(Bytes low, Bytes high)
 {
+#if AQ_VECTOR_BYTES == 32 && defined(__AVX2__)
+    if constexpr (sizeof(T) == 4) {
+        // g++ would take three instructions, two of them slow.
+        const F32 byHalves = __builtin_ia32_shufps256((F32)low, (F32)high, first == 0 ? 0x88 : 0xDD);
+        return (Bytes)__builtin_ia32_permdf256((Vec<double>)byHalves, 0xD8);
+    }
+#endif
     return Shuffle<T, detail::Alternate<first>>(low, high);
 }
 

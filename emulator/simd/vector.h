@@ -91,6 +91,18 @@ AQ_INLINE F32 Larger(F32 a, F32 b) { return __builtin_ia32_maxps(a, b); }
 AQ_INLINE F32 Smaller(F32 a, F32 b) { return __builtin_ia32_minps(a, b); }
 #endif
 
+// By a constant. With AVX2, g++ would spell it out in shifts and adds, which take more instructions.
+AQ_INLINE I32 Multiplied(I32 value, int32_t factor)
+{
+    I32 factors = Splat(factor);
+#ifdef __AVX2__
+    if constexpr (VECTOR_BYTES == 32) {
+        asm("" : "+x"(factors));
+    }
+#endif
+    return value * factors;
+}
+
 namespace detail {
 
 template <typename T, size_t... lane>

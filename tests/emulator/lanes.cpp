@@ -26,13 +26,20 @@ void Print(const char* name, Bytes (*function)(Bytes, Bytes, Bytes, Modes))
     std::printf("%s of %zu bytes: %lx\n", name, sizeof(T), digest);
 }
 
+// The fast mode leaves it to the host which NaN float arithmetic gives.
+template <typename T>
+Bytes WithOneNan(Bytes x)
+{
+    return std::is_same_v<T, float> ? Choose<T>((F32)x != (F32)x, ~Bytes{}, x) : x;
+}
+
 #define PRINT(...) Print<T>(#__VA_ARGS__, [](Bytes a, Bytes b, Bytes c, Modes modes) { return __VA_ARGS__; })
 
 template <typename T>
 void PrintAll()
 {
-    PRINT(Add<T>(a, b, modes));
-    PRINT(MulAdd<T>(a, b, c, modes));
+    PRINT(WithOneNan<T>(Add<T>(a, b, modes)));
+    PRINT(WithOneNan<T>(MulAdd<T>(a, b, c, modes)));
     PRINT(Max<T>(a, b, modes));
     PRINT(Compare<T>(a, b, AscendC::CMPMODE::LE));
     if constexpr (std::is_integral_v<T>) {
