@@ -37,6 +37,19 @@ def report(line: str, met: bool) -> bool:
     return met
 
 
+def match_peers(contests: Iterable[Contest]) -> None:
+    """For an operator whose target is to be no slower than any peer."""
+    results = [measure(contest, repeats=15) for contest in contests]
+    print("Measured on the CPU ({}, {} threads), {} x {}".format(*describe_cpu(), ROWS, COLUMNS))
+    met = []
+    for result in results:
+        times = ", ".join(f"{name} {seconds * 1e3:.1f} ms" for name, seconds in result.seconds.items())
+        met += [report(f"{result.name}: {peer}: {reason}", False) for peer, reason in result.absent.items()]
+        if ratios := [result.speedup(peer) for peer in list(result.seconds)[1:]]:
+            met.append(report(f"{result.name}: {times}, {min(ratios):.2f} times ours (at least 1)", min(ratios) >= 1))
+    raise SystemExit(0 if all(met) else 1)
+
+
 def main(contests: Iterable[Contest], speedups: dict[str, int], job: Job) -> None:
     results = [measure(contest, repeats=15) for contest in contests]
     isa, threads = describe_cpu()

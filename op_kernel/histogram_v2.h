@@ -13,9 +13,7 @@ namespace aq {
 template <typename Bound>
 __aicore__ inline Wide<Bound> ReadBound(GM_ADDR bound)
 {
-    AscendC::GlobalTensor<Bound> tensor;
-    tensor.SetGlobalBuffer((__gm__ Bound*)bound);
-    return Widen(tensor.GetValue(0));
+    return Widen(ReadScalar<Bound>(bound));
 }
 
 template <typename X>

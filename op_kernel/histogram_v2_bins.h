@@ -66,9 +66,6 @@ struct Bins<float> {
     float width;
 
 private:
-    static constexpr int32_t MAGNITUDE = 0x7FFFFFFF;
-
-    __aicore__ static inline bool IsFinite(float x) { return (Reinterpret<int32_t>(x) & MAGNITUDE) < 0x7F800000; }
     __aicore__ static inline uint64_t Significand(int32_t bits) { return (bits & 0x7FFFFF) | 0x800000; }
 
     // x + 1, or where that is x again its upper neighbour, if finite.

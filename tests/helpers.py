@@ -73,12 +73,12 @@ def launch(op, buffers, attrs):
 
 
 def infer(op, inputs, attrs):
-    """Each output's shape and dtype name, from each input's shape and dtype."""
+    """Each output's shape and dtype name, from each input's shape and dtype, or from a constant's Buffer."""
     library = target.cpu().library
     function = bind(library.handle, f"aqEmulatorInfer{op.type}", c_int32, argument_types(op)[:-2])
     get_shape = bind(library.handle, "aclGetViewShape", c_int32, [c_void_p] * 3)
     get_type = bind(library.handle, "aclGetDataType", c_int32, [c_void_p] * 2)
-    given = [port and library.create_tensor(Buffer(0, *port)) for port in inputs]
+    given = [port and library.create_tensor(port if isinstance(port, Buffer) else Buffer(0, *port)) for port in inputs]
     outputs = [library.create_tensor(Buffer(0, (), dtypes.UINT8)) for _ in op.outputs]
     values = [value.encode() if isinstance(value, str) else value for value in (op.attrs | attrs).values()]
     library.check(function(*given, *values, *outputs), function)

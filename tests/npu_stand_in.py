@@ -204,7 +204,7 @@ class Npu:
         if name == "aclGetRecentErrMsg":
             text, self.error_text = self.error_text, None
             return text or function()
-        if name == "aclDestroyTensor":
+        if name in ("aclDestroyTensor", "aclDestroyIntArray"):
             require(self.descriptors.pop(arguments[0], None) is not None, "a descriptor was freed twice")
         elif name == "aclDestroyAclOpExecutor":
             require(self.executors.pop(arguments[0].value, None) is not None, "the executor is not the caller's")
@@ -215,6 +215,8 @@ class Npu:
         result = function(*arguments)
         if name == "aclCreateTensor":
             self.descriptors[result] = [arguments[-1]] if all(arguments[0]) else []
+        elif name == "aclCreateIntArray":
+            self.descriptors[result] = []
         elif name.endswith("GetWorkspaceSize") and result == 0:
             if name in self.failures:  # as in CANN, the executor has been set, but is not the caller's to free
                 target.cpu().library._destroy_executor(arguments[-1]._obj)

@@ -68,6 +68,7 @@ public:
     {
     }
 
+    const Tensor* GetInputTensor(const size_t index) const { return Given(node_.inputs, index); }
     const StorageShape* GetInputShape(const size_t index) const { return Shapes(node_.inputs, index); }
     const StorageShape* GetOptionalInputShape(const size_t ir_index) const
     {
@@ -123,6 +124,7 @@ class InferShapeContext : public ExtendedKernelContext {
 public:
     using ExtendedKernelContext::ExtendedKernelContext;
 
+    const Tensor* GetInputTensor(const size_t index) const { return Given(node_.inputs, index); }
     const Shape* GetInputShape(const size_t index) const { return Plain(Shapes(node_.inputs, index)); }
     const Shape* GetOptionalInputShape(const size_t ir_index) const { return GetInputShape(GivenIndex(ir_index)); }
     Shape* GetOutputShape(const size_t index) { return Plain(Shapes(node_.outputs, index)); }

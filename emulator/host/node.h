@@ -25,6 +25,31 @@ private:
     ge::DataType type_ = ge::DT_UNDEFINED;
 };
 
+enum TensorPlacement : int32_t { kOnDeviceHbm, kOnHost };
+
+struct TensorPlacementUtils {
+    static bool IsOnHost(TensorPlacement placement) { return placement == kOnHost; }
+};
+
+// Members in lower case are the emulator's.
+struct Tensor {
+    ge::DataType GetDataType() const { return desc.GetDataType(); }
+    TensorPlacement GetPlacement() const { return placement; }
+    const void* GetAddr() const { return data; }
+
+    template <class T>
+    const T* GetData() const
+    {
+        return static_cast<const T*>(GetAddr());
+    }
+
+    StorageShape shape;
+    CompileTimeTensorDesc desc;
+    bool absent = false;  // an optional input that the caller left out
+    uint8_t* data = nullptr;
+    TensorPlacement placement = kOnDeviceHbm;
+};
+
 class RuntimeAttrs {
 public:
     explicit RuntimeAttrs(std::vector<aqemu::AttrValue> values) : values_(std::move(values)) {}
@@ -51,11 +76,7 @@ private:
 
 namespace aqemu {
 
-struct Port {
-    gert::StorageShape shape;
-    gert::CompileTimeTensorDesc desc;
-    bool absent = false;  // an optional input that the caller left out
-};
+using Port = gert::Tensor;
 
 struct Node {
     std::vector<Port> inputs;

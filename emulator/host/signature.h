@@ -9,6 +9,7 @@ struct PortInfo {
     std::string name;
     std::vector<ge::DataType> types;
     bool optional = false;
+    bool valueDepend = false;
 };
 
 struct AttrInfo {

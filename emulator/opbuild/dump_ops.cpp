@@ -19,6 +19,7 @@ void PrintList(const char* key, const Items& items);
 void Print(const aqemu::PortInfo& port)
 {
     cout << "{\"name\":" << std::quoted(port.name) << ",\"optional\":" << std::boolalpha << port.optional << ',';
+    cout << "\"value_depend\":" << port.valueDepend << ',';
     PrintList("types", port.types);
     cout << '}';
 }

@@ -11,6 +11,7 @@ import argparse
 import json
 import re
 import subprocess
+from collections.abc import Sequence
 from itertools import compress
 from pathlib import Path
 from typing import Any
@@ -83,30 +84,40 @@ def describe(definition: Json, prototype: Json | None) -> Json:
             if extra := sorted(set(column) - set(port["types"])):
                 raise SystemExit(f"{op_type}: on {soc}, {port['name']} has the types {extra}, which its REG_OP lacks")
     name = re.sub(r"(?<!^)(?=[A-Z])", "_", op_type.removeprefix("Aq")).lower()
-    return {"name": name, "type": op_type, **signature, "socs": socs}
+    value_depend = [port["name"] for port in definition["inputs"] if port.get("value_depend")]
+    return {"name": name, "type": op_type, **signature, "value_depend": value_depend, "socs": socs}
 
 
-def aclnn_exports(op: Json) -> str:
-    parameters = ", ".join(
-        [f"const aclTensor* {name}" for name in op["inputs"]]
+def parameters(op: Json, arrays: Sequence[str] = ()) -> str:
+    return ", ".join(
+        [f"const {'aclIntArray' if name in arrays else 'aclTensor'}* {name}" for name in op["inputs"]]
         + [f"{'char*' if isinstance(attr['default'], str) else 'int64_t'} {attr['name']}" for attr in op["attrs"]]
         + [f"const aclTensor* {name}" for name in op["outputs"]]
     )
+
+
+def aclnn_exports(op: Json) -> str:
+    """ValueDepend makes an integer input an aclIntArray, and adds a first phase in which it is a tensor after all."""
     groups = ", ".join(f"{{{', '.join(group)}}}" for group in (op["inputs"], names(op["attrs"]), op["outputs"]))
     arguments = f'{{"{op["type"]}", {groups}}}'
     export = 'extern "C" AQ_EXPORT aclnnStatus'
-    return f"""
-{export} aclnn{op["type"]}GetWorkspaceSize({parameters}, uint64_t* workspaceSize, aclOpExecutor** executor)
+    forms = {"": parameters(op, op["value_depend"])} | ({"Tensor": parameters(op)} if op["value_depend"] else {})
+    first_phases = "".join(
+        f"""
+{export} aclnn{op["type"]}{form}GetWorkspaceSize({declared}, uint64_t* workspaceSize, aclOpExecutor** executor)
 {{
     return aqemu::Prepare({arguments}, workspaceSize, executor);
 }}
-
+"""
+        for form, declared in forms.items()
+    )
+    return f"""{first_phases}
 {export} aclnn{op["type"]}(void* workspace, uint64_t workspaceSize, aclOpExecutor* executor, void* /* stream */)
 {{
     return aqemu::Execute(workspace, workspaceSize, executor);
 }}
 
-{export} aqEmulatorInfer{op["type"]}({parameters})
+{export} aqEmulatorInfer{op["type"]}({parameters(op)})
 {{
     return aqemu::Infer({arguments});
 }}

@@ -6,6 +6,7 @@
 
 #include "../host/log.h"
 #include "../include/register/op_def_registry.h"
+#include "../include/register/op_impl_registry.h"
 #include "device.h"
 
 struct aclOpExecutor {
@@ -21,21 +22,8 @@ namespace {
 
 int64_t ElementBits(ge::DataType type)
 {
-    using namespace ge;
-    static const std::map<int64_t, std::vector<DataType>> TYPES = {
-        {1, {DT_UINT1}},
-        {4, {DT_INT4, DT_FLOAT4_E2M1, DT_FLOAT4_E1M2}},
-        {16, {DT_FLOAT16, DT_BF16, DT_INT16, DT_UINT16, DT_QINT16, DT_QUINT16}},
-        {32, {DT_FLOAT, DT_INT32, DT_UINT32, DT_QINT32, DT_COMPLEX32}},
-        {64, {DT_DOUBLE, DT_INT64, DT_UINT64, DT_COMPLEX64}},
-        {128, {DT_COMPLEX128}},
-    };
-    for (const auto& [bits, types] : TYPES) {
-        if (std::find(types.begin(), types.end(), type) != types.end()) {
-            return bits;
-        }
-    }
-    return 8;
+    const int size = ge::GetSizeByDataType(type);
+    return size > ge::kDataTypeSizeBitOffset ? size - ge::kDataTypeSizeBitOffset : 8 * std::max(size, 0);
 }
 
 std::vector<Port> Ports(const std::vector<const aclTensor*>& tensors, const std::deque<ops::OpParamDef>& defs)
@@ -78,11 +66,12 @@ void AddRegions(Launch& launch, const std::vector<const aclTensor*>& tensors, co
         if (!tensor.dense || elements < 0) {
             throw Failure(PARAM_INVALID, name + " must be a contiguous ND tensor of a known size, at offset 0");
         }
-        if (tensor.data == nullptr && elements > 0) {
+        if (tensor.port.data == nullptr && elements > 0) {
             throw Failure(PARAM_NULLPTR, name + " has no data");
         }
-        const size_t bytes = (elements * ElementBits(tensor.port.desc.GetDataType()) + 7) / 8;
-        launch.arguments.push_back({name, tensor.data, bytes, role});
+        const __int128 bits = __int128{elements} * ElementBits(tensor.port.desc.GetDataType());
+        const size_t bytes = std::min<__int128>((bits + 7) / 8, SIZE_MAX);
+        launch.arguments.push_back({name, tensor.port.data, bytes, role});
     }
 }
 
@@ -204,6 +193,13 @@ aclnnStatus Infer(const Arguments& arguments)
     return Guarded([&] {
         const ops::OpDef& def = OpDefs().at(arguments.opType);
         Node node = MakeNode(arguments, def);
+        // A descriptor with data stands for a constant, whose values a graph hands over only where they are asked for.
+        for (size_t i = 0; i < node.inputs.size(); ++i) {
+            node.inputs[i].placement = gert::kOnHost;
+            if (DataDependencies()[arguments.opType].count(i) == 0) {
+                node.inputs[i].data = nullptr;
+            }
+        }
         CallHostCode(def.inferShape, gert::InferShapeContext(node), INFERSHAPE_ERROR);
         CallHostCode(def.inferDataType, gert::InferDataTypeContext(node), INFERSHAPE_ERROR);
         for (size_t i = 0; i < node.outputs.size(); ++i) {

@@ -12,7 +12,8 @@ AQ_EXPORT aclTensor* aclCreateTensor(const int64_t* viewDims, uint64_t viewDimsN
     if (viewDims == nullptr && viewDimsNum > 0) {
         return nullptr;
     }
-    auto* tensor = new aclTensor{{}, offset == 0 && format == ge::FORMAT_ND, static_cast<uint8_t*>(tensorData)};
+    auto* tensor = new aclTensor{{}, offset == 0 && format == ge::FORMAT_ND};
+    tensor->port.data = static_cast<uint8_t*>(tensorData);
     tensor->port.desc.SetDataType(static_cast<ge::DataType>(dataType));
     gert::Shape& shape = tensor->port.shape.MutableStorageShape();
     for (uint64_t axis = 0; axis < viewDimsNum; ++axis) {
@@ -30,6 +31,22 @@ AQ_EXPORT aclTensor* aclCreateTensor(const int64_t* viewDims, uint64_t viewDimsN
 AQ_EXPORT aclnnStatus aclDestroyTensor(const aclTensor* tensor)
 {
     delete tensor;
+    return aqemu::SUCCESS;
+}
+
+AQ_EXPORT aclIntArray* aclCreateIntArray(const int64_t* value, uint64_t size)
+{
+    auto* array = new aclIntArray{{{}, true}, {value, value == nullptr ? value : value + size}};
+    array->port.desc.SetDataType(ge::DT_INT64);
+    array->port.shape.MutableStorageShape().AppendDim(array->values.size());
+    array->port.data = reinterpret_cast<uint8_t*>(array->values.data());
+    array->port.placement = gert::kOnHost;
+    return array;
+}
+
+AQ_EXPORT aclnnStatus aclDestroyIntArray(const aclIntArray* array)
+{
+    delete array;
     return aqemu::SUCCESS;
 }
 

@@ -5,5 +5,9 @@
 struct aclTensor {
     aqemu::Port port;
     bool dense;  // contiguous, in the ND format, and at the start of its storage
-    uint8_t* data;
+};
+
+// To the operator, it is an int64 tensor on the host.
+struct aclIntArray : aclTensor {
+    std::vector<int64_t> values;
 };

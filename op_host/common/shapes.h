@@ -11,8 +11,12 @@ constexpr int64_t MAX_GROUPS = 65536;
 
 // In graph mode, inference may meet a dimension of -1, or the shape {-2} for an unknown rank.
 constexpr int64_t UNKNOWN_DIM = -1;
+constexpr int64_t UNKNOWN_RANK = -2;
 
-inline bool HasUnknownRank(const gert::Shape& shape) { return shape.GetDimNum() == 1 && shape.GetDim(0) == -2; }
+inline bool HasUnknownRank(const gert::Shape& shape)
+{
+    return shape.GetDimNum() == 1 && shape.GetDim(0) == UNKNOWN_RANK;
+}
 
 inline const gert::Shape& InputShape(const gert::TilingContext& context, size_t index)
 {

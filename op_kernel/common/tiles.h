@@ -36,6 +36,15 @@ __aicore__ inline __ubuf__ T* Address(const AscendC::LocalTensor<T>& tensor)
     return (__ubuf__ T*)tensor.GetPhyAddr();
 }
 
+// Through the scalar unit's cache, so only for inputs.
+template <typename T>
+__aicore__ inline T ReadScalar(GM_ADDR input, uint32_t index = 0)
+{
+    AscendC::GlobalTensor<T> tensor;
+    tensor.SetGlobalBuffer((__gm__ T*)input);
+    return tensor.GetValue(index);
+}
+
 // The event's second pipe waits for all that its first pipe has been given so far.
 template <AscendC::HardEvent event>
 __aicore__ inline void Await()

@@ -35,6 +35,9 @@ __aicore__ inline To Reinterpret(From value)
     return both.to;
 }
 
+// The bits of a float without its sign.
+constexpr int32_t MAGNITUDE = 0x7FFFFFFF;
+
 // By the bits: the ascend310p saturates, and promises nothing for arithmetic on NaN.
 template <typename T>
 __aicore__ inline bool IsNan(T value)
@@ -42,9 +45,11 @@ __aicore__ inline bool IsNan(T value)
     if constexpr (IS_INTEGER<T>) {
         return false;
     } else {
-        return (Reinterpret<int32_t>(value) & 0x7FFFFFFF) > 0x7F800000;
+        return (Reinterpret<int32_t>(value) & MAGNITUDE) > 0x7F800000;
     }
 }
+
+__aicore__ inline bool IsFinite(float value) { return (Reinterpret<int32_t>(value) & MAGNITUDE) < 0x7F800000; }
 
 template <typename T>
 __aicore__ inline Wide<T> Widen(T value)

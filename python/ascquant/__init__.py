@@ -3,6 +3,7 @@
 from . import emulator, npu, oracle
 from .emulator.run import emulate
 from .errors import LaunchError, UnsupportedError
+from .ops.fill import fill
 from .ops.group_quant import group_quant
 from .ops.grouped_quant_max import grouped_quant_max
 from .ops.histogram_v2 import histc, histogram_v2
@@ -15,6 +16,7 @@ __all__ = [
     "UnsupportedError",
     "emulate",
     "emulator",
+    "fill",
     "group_quant",
     "grouped_quant_max",
     "histc",

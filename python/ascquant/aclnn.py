@@ -49,11 +49,13 @@ class Library:
 
     def __init__(self, library: CDLL, runtime: CDLL | None = None) -> None:
         self.handle = library
-        self._phases: dict[Operator, tuple[Any, Any]] = {}
+        self._phases: dict[tuple[Operator, str], tuple[Any, Any]] = {}
         dims = POINTER(c_int64)
         create = [dims, c_uint64, c_int, dims, c_int64, c_int, dims, c_uint64, c_void_p]
         self._create_tensor = bind(library, "aclCreateTensor", c_void_p, create)
         self.destroy_tensor = bind(library, "aclDestroyTensor", c_int32, [c_void_p])
+        self._create_array = bind(library, "aclCreateIntArray", c_void_p, [dims, c_uint64])
+        self._destroy_array = bind(library, "aclDestroyIntArray", c_int32, [c_void_p])
         self._destroy_executor = bind(library, "aclDestroyAclOpExecutor", c_int32, [c_void_p])
         self._error_text = bind(runtime or library, "aclGetRecentErrMsg", c_char_p, [])
 
@@ -72,29 +74,41 @@ class Library:
             raise LaunchError(f"aclCreateTensor failed for a {buffer.dtype.name} tensor of shape {buffer.shape}")
         return tensor
 
-    def _entry_points(self, op: Operator) -> tuple[Any, Any]:
-        if op not in self._phases:
-            self._phases[op] = (
-                bind(self.handle, f"aclnn{op.type}GetWorkspaceSize", c_int32, argument_types(op)),
+    def _describe(self, buffer: Buffer | list[int] | None) -> int | None:
+        if not isinstance(buffer, list):
+            return None if buffer is None else self.create_tensor(buffer)
+        array: int | None = self._create_array((c_int64 * len(buffer))(*buffer), len(buffer))
+        if array is None:
+            raise LaunchError(f"aclCreateIntArray failed for {buffer}")
+        return array
+
+    def _entry_points(self, op: Operator, form: str) -> tuple[Any, Any]:
+        if (op, form) not in self._phases:
+            self._phases[op, form] = (
+                bind(self.handle, f"aclnn{op.type}{form}GetWorkspaceSize", c_int32, argument_types(op)),
                 bind(self.handle, f"aclnn{op.type}", c_int32, [c_void_p, c_uint64, c_void_p, c_void_p]),
             )
-        return self._phases[op]
+        return self._phases[op, form]
 
     def launch(
         self,
         op: Operator,
-        buffers: Sequence[Buffer | None],
+        buffers: Sequence[Buffer | list[int] | None],
         attrs: Sequence[int | str],
         allocate: Callable[[int], tuple[object, int]],
         stream: Callable[[], int | None],
     ) -> None:
-        """Runs `op` on its inputs, None if absent, and outputs. `allocate` gives the workspace's owner and address."""
-        prepare, execute = self._entry_points(op)
+        """Runs `op` on its inputs, None if absent, and outputs. `allocate` gives the workspace's owner and address.
+
+        The ValueDepend inputs are all lists, which travel with the launch, or else all tensors.
+        """
+        as_tensors = op.value_depend and not any(isinstance(buffer, list) for buffer in buffers)
+        prepare, execute = self._entry_points(op, "Tensor" if as_tensors else "")
         tensors: list[int | None] = []
         size, executor = c_uint64(), c_void_p()
         try:
             for buffer in buffers:
-                tensors.append(None if buffer is None else self.create_tensor(buffer))
+                tensors.append(self._describe(buffer))
             values = [value.encode() if isinstance(value, str) else value for value in attrs]
             inputs = len(op.inputs)
             # A failed first phase may set the executor, but CANN must keep it: destroying it would release its
@@ -108,5 +122,6 @@ class Library:
                 raise
             self.check(execute(workspace, size, executor, handle), execute)
         finally:
-            for tensor in filter(None, tensors):
-                self.destroy_tensor(tensor)
+            for buffer, tensor in zip(buffers, tensors, strict=False):
+                if tensor is not None:
+                    (self._destroy_array if isinstance(buffer, list) else self.destroy_tensor)(tensor)

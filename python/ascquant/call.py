@@ -12,10 +12,11 @@ from .memory import Array, Memory
 from .registry import Operator
 
 MAX_RANK = 8
+_NO_ARRAY = (type(None), list)
 
 
 class Input(NamedTuple):
-    array: Array  # None for an optional input that was left out
+    array: Array  # None for an optional input that was left out; a list for a ValueDepend input on the host
     shape: tuple[int, ...]
     dtype: DType
 
@@ -105,7 +106,7 @@ class Call(NamedTuple):
             if not memory.is_writable_in_place(array):
                 raise ValueError(f"{name} must be writable and contiguous, aligned and in native byte order")
             for other, argument in taken.items():
-                if argument is not None and memory.overlap(array, argument):
+                if not isinstance(argument, _NO_ARRAY) and memory.overlap(array, argument):
                     raise ValueError(f"{name} overlaps {other}; it must have memory of its own")
             taken[name] = array
         return given
@@ -115,10 +116,10 @@ class Call(NamedTuple):
         target = memory.target()
         self.require_support(target.soc)
         results = self.results(out)
-        arrays = [*[None if each.array is None else memory.dense(each.array) for each in self.inputs], *results]
+        inputs = [array if isinstance(array, _NO_ARRAY) else memory.dense(array) for array, _, _ in self.inputs]
         buffers = [
-            None if array is None else Buffer(memory.address(array), port.shape, port.dtype)
-            for array, port in zip(arrays, self._ports(), strict=True)
+            array if isinstance(array, _NO_ARRAY) else Buffer(memory.address(array), port.shape, port.dtype)
+            for array, port in zip([*inputs, *results], self._ports(), strict=True)
         ]
         target.library.launch(self.op, buffers, self.attrs, memory.workspace, memory.stream)
         return results

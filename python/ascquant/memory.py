@@ -50,7 +50,7 @@ class Memory(ABC):
         """The only element as a Python number, or None as for `read`."""
 
     @abstractmethod
-    def scalar(self, value: float, dtype: DType) -> Array:
+    def scalar(self, value: complex, dtype: DType) -> Array:
         """An array of shape (1,)."""
 
     @abstractmethod
@@ -112,7 +112,7 @@ class NumpyMemory(Memory):
     def read_one(self, array: Array) -> Any:
         return self.dense(array).item()
 
-    def scalar(self, value: float, dtype: DType) -> Array:
+    def scalar(self, value: complex, dtype: DType) -> Array:
         return np.array([value], dtype.storage)
 
     def converted(self, array: Array, dtype: DType) -> Array:

@@ -22,6 +22,7 @@ class Operator:
     socs: dict[str, tuple[Row, ...]]  # a row has a dtype for each input and output
     dtypes: dict[str, tuple[DType, ...]]  # what each port takes on any SoC
     optional: tuple[str, ...] = ()  # the inputs that may be left out
+    value_depend: tuple[str, ...] = ()  # the inputs whose values the host may pass, as a list of integers
 
 
 @cache
@@ -49,5 +50,6 @@ def operators() -> dict[str, Operator]:
             socs=socs,
             dtypes={port: tuple(dict.fromkeys(column)) for port, column in zip(ports, columns, strict=True)},
             optional=tuple(op["optional"]),
+            value_depend=tuple(op["value_depend"]),
         )
     return table

@@ -9,7 +9,11 @@ namespace ge {
 
 struct TensorType {
     TensorType(const std::initializer_list<DataType>& list) : types(list) {}
+    TensorType(const char* name) : symbol(name) {}  // of a DATATYPE
+    static TensorType IndexNumberType() { return {DT_INT32, DT_INT64}; }
+
     std::vector<DataType> types;
+    std::string symbol;
 };
 
 }  // namespace ge
@@ -32,12 +36,26 @@ public:
     PrototypeBuilder& Input(const char* name, const ge::TensorType& type, bool optional = false)
     {
         signature_.inputs.push_back({name, type.types, optional});
+        symbols_[name] = type.symbol;
         return *this;
     }
 
     PrototypeBuilder& Output(const char* name, const ge::TensorType& type)
     {
         signature_.outputs.push_back({name, type.types});
+        symbols_[name] = type.symbol;
+        return *this;
+    }
+
+    PrototypeBuilder& DataType(const char* symbol, const ge::TensorType& type)
+    {
+        for (std::vector<PortInfo>* ports : {&signature_.inputs, &signature_.outputs}) {
+            for (PortInfo& port : *ports) {
+                if (symbols_[port.name] == symbol) {
+                    port.types = type.types;
+                }
+            }
+        }
         return *this;
     }
 
@@ -51,6 +69,7 @@ public:
 
 private:
     Signature& signature_;
+    std::map<std::string, std::string> symbols_;  // by port
 };
 
 }  // namespace aqemu
@@ -59,5 +78,6 @@ private:
 #define INPUT(name, types) Input(#name, types)
 #define OPTIONAL_INPUT(name, types) Input(#name, types, true)
 #define OUTPUT(name, types) Output(#name, types)
+#define DATATYPE(symbol, types) DataType(#symbol, types)
 #define ATTR(name, Kind, value) Attr(#name, aqemu::PrototypeBuilder::Kind(value))
 #define OP_END_FACTORY_REG(type) End();

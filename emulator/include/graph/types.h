@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 namespace ge {
@@ -40,6 +41,24 @@ enum DataType {
     DT_FLOAT4_E2M1 = 40,
     DT_FLOAT4_E1M2 = 41,
 };
+
+// A type narrower than a byte has this plus its bits for a size.
+constexpr int32_t kDataTypeSizeBitOffset = 1000;
+
+inline int GetSizeByDataType(DataType data_type)
+{
+    const auto among = [&](std::initializer_list<DataType> types) {
+        return std::find(types.begin(), types.end(), data_type) != types.end();
+    };
+    return among({DT_STRING, DT_UNDEFINED})                                           ? -1
+           : among({DT_UINT1})                                                        ? kDataTypeSizeBitOffset + 1
+           : among({DT_INT4, DT_FLOAT4_E2M1, DT_FLOAT4_E1M2})                         ? kDataTypeSizeBitOffset + 4
+           : among({DT_FLOAT16, DT_BF16, DT_INT16, DT_UINT16, DT_QINT16, DT_QUINT16}) ? 2
+           : among({DT_FLOAT, DT_INT32, DT_UINT32, DT_QINT32, DT_COMPLEX32})          ? 4
+           : among({DT_DOUBLE, DT_INT64, DT_UINT64, DT_COMPLEX64})                    ? 8
+           : among({DT_COMPLEX128})                                                   ? 16
+                                                                                      : 1;
+}
 
 enum Format { FORMAT_ND = 2 };
 

@@ -46,6 +46,13 @@ public:
         return *this;
     }
 
+    // OPTIONAL lets a graph compute the values at run time, and REQUIRED does not. aclnn treats both alike.
+    OpParamDef& ValueDepend(Option)
+    {
+        info.valueDepend = true;
+        return *this;
+    }
+
     // This form takes only 0.
     OpParamDef& InitValue(uint64_t value)
     {

@@ -7,7 +7,7 @@ from .. import npu
 from ..call import Call, Output
 from ..dtypes import BY_NAME, INT64, DType
 from ..npu import package
-from .memory import STORAGE_NAMES, TorchMemory
+from .memory import STORAGE_NAMES, TorchMemory, first_device
 
 
 def _storage(dtype: DType) -> DType:
@@ -57,7 +57,7 @@ class Converter:
         def traced(value: Any) -> Any:
             return value.meta if isinstance(value, ge.Tensor) else value
 
-        device = arguments[0].meta.device
+        device = first_device(map(traced, arguments))
         named = {name: traced(value) for name, value in options.items()}
         call = self._prepare(TorchMemory(device), *map(traced, arguments), **named)
         op = call.op
@@ -71,7 +71,9 @@ class Converter:
         given = dict(zip(op.inputs, arguments, strict=False)) | options
         inputs = {name: given.get(name) for name in op.inputs}  # None keeps an absent input's place
         for name, port in zip(op.inputs, call.inputs, strict=True):
-            if port.array is not None and _storage(port.dtype) is not port.dtype:
+            if isinstance(inputs[name], list):  # torchair has already packed a list that holds a symbol
+                inputs[name] = ge.Const(inputs[name], dtype=port.dtype.code)
+            elif port.array is not None and _storage(port.dtype) is not port.dtype:
                 inputs[name] = _bitcast(ge, inputs[name], port.dtype)
         attrs = {
             name: ge.attr.Str(value) if isinstance(value, str) else ge.attr.Int(value)

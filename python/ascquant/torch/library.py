@@ -10,7 +10,7 @@ from ..call import Call, require_layout, split_out
 from ..groups import checked_integers
 from ..registry import Operator
 from .graph import Converter
-from .memory import CPU, TorchMemory, dtype_name, require_tensor
+from .memory import CPU, TorchMemory, dtype_name, first_device, require_tensor
 
 if TYPE_CHECKING:
     from ..npu.memory import NpuMemory
@@ -43,7 +43,7 @@ class TorchOperator:
     def __init__(self, op: Operator, signature: str, prepare: Callable[..., Call]) -> None:
         self._prepare = prepare
         self._inputs, self._outputs, name = op.inputs, op.outputs, op.name
-        self._optional = op.optional
+        self._optional, self._value_depend = op.optional, op.value_depend
         _library.define(name + signature, tags=[torch.Tag.pt2_compliant_tag])
         _library.impl(name, self._as_schema_returns(self._run), "CompositeExplicitAutograd")
         # The results are not differentiable, and never ask for a gradient.
@@ -61,7 +61,7 @@ class TorchOperator:
         return tuple(results) if len(self._outputs) > 1 else (results,)
 
     def _run(self, *arguments: Any, out: object = None, **options: Any) -> Tensors:
-        device = arguments[0].device
+        device = first_device(arguments)
         if device.type == "cpu":
             return self._prepare(CPU, *arguments, **options).run(out)
         if device.type == "npu":
@@ -72,13 +72,14 @@ class TorchOperator:
         return tuple(result.to(device) for result in self._run(*on_host, **options))
 
     def _fake(self, *arguments: Any, **options: Any) -> Tensors:
-        return self._prepare(TorchMemory(arguments[0].device), *arguments, **options).results()
+        return self._prepare(TorchMemory(first_device(arguments)), *arguments, **options).results()
 
     def __call__(self, tensors: Sequence[Any], options: Sequence[object], out: object) -> Tensors:
         """Serves the public function, and can be traced."""
-        device = tensors[0].device
+        device = first_device(tensors)
         for name, value in zip(self._inputs, tensors, strict=True):
-            if value is not None or name not in self._optional:
+            absent = value is None and name in self._optional
+            if not absent and not (isinstance(value, list) and name in self._value_depend):
                 require_tensor(name, value, device)
         if out is None:
             return self._dispatch(*tensors, *options)
@@ -98,5 +99,5 @@ class TorchOperator:
 
 def are_real(tensors: Sequence[torch.Tensor | None]) -> bool:
     """Traced tensors and other subclasses, such as fake tensors, may have no memory behind them."""
-    plain = (torch.Tensor, torch.nn.Parameter)
+    plain = (torch.Tensor, torch.nn.Parameter, list)  # a list is a ValueDepend input
     return not torch.compiler.is_compiling() and all(type(tensor) in plain for tensor in tensors if tensor is not None)

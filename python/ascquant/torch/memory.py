@@ -1,4 +1,5 @@
 import mmap
+from collections.abc import Iterable
 from ctypes import CDLL, c_int, c_size_t, c_void_p
 from typing import Any
 
@@ -30,6 +31,10 @@ def require_tensor(name: str, value: object, device: torch.device) -> torch.Tens
     return value
 
 
+def first_device(arguments: Iterable[object]) -> torch.device:
+    return next(each.device for each in arguments if isinstance(each, torch.Tensor))
+
+
 def _byte_range(tensor: torch.Tensor) -> range:
     last = sum((size - 1) * stride for size, stride in zip(tensor.shape, tensor.stride(), strict=True))
     return range(tensor.data_ptr(), tensor.data_ptr() + (last + 1) * tensor.element_size())
@@ -59,7 +64,7 @@ class TorchMemory(Memory):
     def read_one(self, array: Array) -> Any:
         return None
 
-    def scalar(self, value: float, dtype: DType) -> Array:
+    def scalar(self, value: complex, dtype: DType) -> Array:
         # A fill, since a copy from the host would wait for the device.
         return torch.full((1,), value, dtype=getattr(torch, dtype.name), device=self.device)
 
