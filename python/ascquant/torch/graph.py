@@ -11,7 +11,7 @@ from .memory import STORAGE_NAMES, TorchMemory, first_device
 
 
 def _storage(dtype: DType) -> DType:
-    return BY_NAME[STORAGE_NAMES[dtype]]
+    return BY_NAME[STORAGE_NAMES[dtype.name]]
 
 
 def _bitcast(ge: Any, tensor: Any, dtype: DType) -> Any:

@@ -10,8 +10,9 @@ from ..aclnn import bind
 from ..dtypes import DType
 from ..memory import Array, Memory
 
-STORAGE_NAMES = {dtype: dtype.storage.name for dtype in dtypes.ALL} | {dtypes.COMPLEX32: "complex32"}
-TORCH_DTYPES = {dtype: getattr(torch, name) for dtype, name in STORAGE_NAMES.items() if dtype is not dtypes.STRING}
+# By name, since torch.compile cannot trace a DType as a key.
+STORAGE_NAMES = {dtype.name: dtype.storage.name for dtype in dtypes.ALL} | {"complex32": "complex32"}
+TORCH_DTYPES = {each: getattr(torch, STORAGE_NAMES[each.name]) for each in dtypes.ALL if each is not dtypes.STRING}
 HUGE_PAGE = 2 << 20
 
 _madvise = bind(CDLL(None), "madvise", c_int, [c_void_p, c_size_t, c_int])
@@ -53,7 +54,7 @@ class TorchMemory(Memory):
         return dtype_name(array)
 
     def storage_name(self, dtype: DType) -> str:
-        return STORAGE_NAMES[dtype]
+        return STORAGE_NAMES[dtype.name]
 
     def read(self, array: Array) -> list[Any] | None:
         return None
