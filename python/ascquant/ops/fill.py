@@ -12,7 +12,8 @@ from ..memory import NUMPY, Array, Memory, is_tensor
 from ..registry import operators
 
 OP = operators()["fill"]
-VALUE_TYPES = (*OP.dtypes["value"], dtypes.STRING)
+WITHOUT_KERNEL = (dtypes.STRING,)
+VALUE_TYPES = (*OP.dtypes["value"], *WITHOUT_KERNEL)
 MAX_BYTES = 2**62
 
 Value = Array | bool | int | float | complex | str

@@ -1,0 +1,110 @@
+"""Writes docs/support.md from the OpDefs of the installed ascquant."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from importlib import import_module
+from importlib.util import find_spec
+from itertools import product
+from pathlib import Path
+
+from ascquant import dtypes
+from ascquant.emulator import SOCS
+from ascquant.registry import Operator, Row, operators
+
+PAGE = Path(__file__).parents[1] / "docs/support.md"
+KERNEL, ABSENT, LIBRARY, NUMPY_ONLY = "yes", "-", "library", "NumPy"
+INTRODUCTION = f"""\
+# Support by operator, dtype and SoC
+
+`python scripts/support_table.py` writes this page from the OpDefs. A line stands for every combination of its dtypes.
+The CPU runs what the ascend950 does.
+
+| mark | meaning |
+|---|---|
+| {KERNEL} | one launch of our kernel, on the AI Core |
+| {LIBRARY} | outside the AI Core: NumPy on the host, and torch on an NPU |
+| {NUMPY_ONLY} | outside the AI Core, and for NumPy arrays only |
+| {ABSENT} | `aq.UnsupportedError` |
+"""
+
+Marks = tuple[str, ...]  # by SoC
+Line = tuple[frozenset[str], ...]  # the choices for each port
+FAMILIES = ("as `", "bool", "int", "uint", "qint", "quint", "float", "bfloat", "hifloat", "complex", "string")
+
+
+def combinations(op: Operator) -> dict[Row, Marks]:
+    """The OpDef's rows, and those that the operator's Python function serves in another way."""
+    found: dict[Row, dict[str, str]] = defaultdict(dict)
+    for soc, rows in op.socs.items():
+        for row in rows:
+            found[row][soc] = KERNEL
+    module = f"ascquant.ops.{op.name}"
+    for dtype in getattr(import_module(module), "WITHOUT_KERNEL", ()) if find_spec(module) else ():
+        choices = [op.dtypes[port] if port in op.value_depend else (dtype,) for port in op.inputs + op.outputs]
+        for row in product(*choices):
+            found[row] = dict.fromkeys(SOCS, NUMPY_ONLY if dtype is dtypes.STRING else LIBRARY)
+    return {row: tuple(marks.get(soc, ABSENT) for soc in SOCS) for row, marks in found.items()}
+
+
+def _merged(lines: Iterable[Line], columns: Iterable[int]) -> list[Line]:
+    """Joins the lines that differ in just one column, for each column in turn."""
+    for column in columns:
+        joined: dict[Line, frozenset[str]] = defaultdict(frozenset)
+        for line in lines:
+            joined[line[:column] + line[column + 1 :]] |= line[column]
+        lines = [(*rest[:column], choices, *rest[column:]) for rest, choices in joined.items()]
+    return list(lines)
+
+
+def factored(ports: Sequence[str], rows: Sequence[Row]) -> list[Line]:
+    """As few lines as it can find. A port may be written as an earlier one, wherever their dtypes are equal."""
+
+    def lines(models: Sequence[int]) -> list[Line]:
+        single = [
+            tuple(
+                frozenset([f"as `{ports[model]}`" if model < port and row[model] is row[port] else row[port].name])
+                for port, model in enumerate(models)
+            )
+            for row in rows
+        ]
+        columns = range(len(ports))
+        return min(_merged(single, columns), _merged(single, reversed(columns)), key=len)
+
+    # Of two equally short tables, min takes the first, in which more ports stand for themselves.
+    return min(map(lines, product(*[range(port, -1, -1) for port in range(len(ports))])), key=len)
+
+
+def _place(name: str) -> tuple[int, int, str]:
+    """By family, and then by width."""
+    width = re.search(r"\d+", name)
+    return [name.startswith(family) for family in FAMILIES].index(True), int(width[0]) if width else 0, name
+
+
+def _cell(choices: frozenset[str]) -> str:
+    return ", ".join(sorted(choices, key=_place))
+
+
+def table(op: Operator) -> Iterator[str]:
+    ports = op.inputs + op.outputs
+    header = [*(f"`{port}`" for port in ports), *(soc.removeprefix("ascend") for soc in SOCS)]
+    yield f"| {' | '.join(header)} |"
+    yield "|---" * len(header) + "|"
+    by_marks = defaultdict(list)
+    for row, marks in combinations(op).items():
+        by_marks[marks].append(row)
+    for marks in sorted(by_marks, key=lambda marks: -marks.count(KERNEL)):
+        for line in factored(ports, by_marks[marks]):
+            yield f"| {' | '.join([*map(_cell, line), *marks])} |"
+
+
+def page() -> str:
+    """Operators with the same table share it."""
+    sections = defaultdict(list)
+    for op in operators().values():
+        sections["\n".join(table(op))].append(op.name)
+    return INTRODUCTION + "".join(f"\n## {', '.join(names)}\n\n{text}\n" for text, names in sections.items())
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page())

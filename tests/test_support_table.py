@@ -1,0 +1,41 @@
+import re
+import runpy
+from itertools import product
+
+import pytest
+
+from ascquant.emulator import SOCS
+from ascquant.registry import operators
+from helpers import ROOT
+
+PAGE = (ROOT / "docs/support.md").read_text()
+
+
+def test_the_page_is_current():
+    assert runpy.run_path(str(ROOT / "scripts/support_table.py"))["page"]() == PAGE, "run scripts/support_table.py"
+
+
+def read_back(op):
+    """Each combination of dtypes that the page gives an operator, with its marks."""
+    (section,) = [text for text in PAGE.split("\n## ")[1:] if op.name in text.partition("\n")[0].split(", ")]
+    ports = op.inputs + op.outputs
+    for line in re.findall(r"^\| (.*) \|$", section.split("\n\n")[1], re.MULTILINE)[1:]:
+        cells = line.split(" | ")
+        for choice in product(*[cell.split(", ") for cell in cells[: len(ports)]]):
+            row = {}
+            for port, name in zip(ports, choice, strict=True):
+                row[port] = row[name[4:-1]] if name.startswith("as `") else name
+            yield tuple(row.values()), dict(zip(SOCS, cells[len(ports) :], strict=True))
+
+
+@pytest.mark.parametrize("op", operators().values(), ids=lambda op: op.name)
+def test_the_lines_spell_out_the_opdefs_rows_once_each(op):
+    listed = list(read_back(op))
+    assert len(dict(listed)) == len(listed)
+    for soc in SOCS:
+        rows = {tuple(dtype.name for dtype in row) for row in op.socs.get(soc, ())}
+        assert {row for row, marks in listed if marks[soc] == "yes"} == rows
+
+
+def test_what_runs_outside_the_ai_core_is_marked():
+    assert dict(read_back(operators()["fill"]))["int32", "string", "string"] == dict.fromkeys(SOCS, "NumPy")
