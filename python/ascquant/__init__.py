@@ -3,6 +3,7 @@
 from . import emulator, npu, oracle
 from .emulator.run import emulate
 from .errors import LaunchError, UnsupportedError
+from .ops.add import add
 from .ops.fill import fill
 from .ops.group_quant import group_quant
 from .ops.grouped_quant_max import grouped_quant_max
@@ -14,6 +15,7 @@ __version__ = "0.1.0"
 __all__ = [
     "LaunchError",
     "UnsupportedError",
+    "add",
     "emulate",
     "emulator",
     "fill",

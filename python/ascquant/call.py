@@ -91,6 +91,11 @@ class Call(NamedTuple):
     attrs: tuple[int | str, ...]
     outputs: tuple[Output, ...]
 
+    @property
+    def node_type(self) -> str:
+        """The operator that serves this call in a GE graph."""
+        return self.op.type
+
     def results(self, out: object = None) -> tuple[Array, ...]:
         """Fresh outputs, or those in `out` once they are known to fit."""
         memory, names = self.memory, self.op.outputs

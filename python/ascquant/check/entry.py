@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import dtypes
+from ..memory import NUMPY
 from . import values
 from .case import Host, Options, Unusable
 
@@ -81,5 +82,6 @@ class Entry:
             if port in options:
                 inputs[port] = np.array(options.pop(port), tensor.storage()).reshape(tensor.shape)
             else:
-                inputs[port] = values.uniform(rng, tensor.shape, tensor.storage(), tensor.wanted)
+                shape = tensor.shape + NUMPY.parts(dtypes.BY_NAME[tensor.dtype])
+                inputs[port] = values.uniform(rng, shape, tensor.storage(), tensor.wanted)
         return inputs, options

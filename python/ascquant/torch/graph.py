@@ -79,7 +79,7 @@ class Converter:
             name: ge.attr.Str(value) if isinstance(value, str) else ge.attr.Int(value)
             for name, value in zip(op.attrs, call.attrs, strict=True)
         }
-        made = ge.custom_op(op.type, inputs=inputs, outputs=list(op.outputs), attrs=attrs)
+        made = ge.custom_op(call.node_type, inputs=inputs, outputs=list(op.outputs), attrs=attrs)
         results = [
             _to_storage(ge, tensor, port)
             for tensor, port in zip(made if len(op.outputs) > 1 else [made], call.outputs, strict=True)
