@@ -91,6 +91,8 @@ def main() -> None:
 
     selection, home = cann.select(arguments), cann.find_toolkit()
     manifest = {"version": 1, "ascquant": arguments.version, "socs": list(selection), "cann": cann_version(home)}
+    if arguments.ops:
+        manifest["ops"] = list(dict.fromkeys(op["name"] for ops in selection.values() for op in ops))
     # pip's build isolation replaces the PYTHONPATH that CANN's set_env.sh made.
     paths = [str(home / "python/site-packages"), os.environ.get("PYTHONPATH")]
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))

@@ -1,3 +1,4 @@
+import json
 import os
 import re
 import sys
@@ -69,6 +70,17 @@ def test_a_healthy_machine_is_probed_with_a_real_launch(machine, npu):
         assert re.search(f"^ok +{line}", output, re.MULTILINE)
     assert "2 x Ascend950PR_9599 (ascend950)" in output
     assert f"for ascend950, built with CANN 9.1.0, in {machine.package}" in output
+
+
+def test_a_package_with_chosen_operators_is_no_problem(machine, npu):
+    write_package(machine.package, ops=["min_max", "fill"])
+    probe._main(path := machine.root / "report.json")
+    machine.report = json.loads(path.read_text())
+    machine.patch.setenv("ASCEND_OPP_PATH", str(machine.root))
+    output, problems = doctor()
+    assert problems == {}
+    assert "with only min_max, fill" in output
+    assert re.search("^skipped +launch +needs grouped_quant_max", output, re.MULTILINE)
 
 
 def test_a_machine_without_an_npu_has_no_problem(machine):

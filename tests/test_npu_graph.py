@@ -129,6 +129,13 @@ def test_a_hifloat8_input_is_bitcast_from_its_storage(nodes):
     ]
 
 
+def test_an_operator_that_was_left_out_makes_no_node(npu, nodes):
+    write_package(npu.package, ops=["fill"])
+    with pytest.raises(aq.LaunchError, match="was built without grouped_quant_max"):
+        convert()
+    assert nodes == []
+
+
 def test_the_package_must_fit_the_device_unless_the_graph_is_from_host_tensors(npu, nodes):
     write_package(npu.package, socs=["ascend310p"])
     with pytest.raises(aq.LaunchError, match="built for ascend310p, but the device is an ascend950"):

@@ -12,6 +12,7 @@ import pytest
 import ascquant as aq
 from ascquant import registry
 from ascquant.npu import library, package
+from checking import check, only
 from helpers import f32, python
 from npu_stand_in import write_package
 
@@ -51,6 +52,7 @@ def test_a_missing_package_is_an_error_and_can_be_mended(npu, monkeypatch):
         ({"ascquant": "0.0.1"}, f"is from ascquant 0.0.1, but this is {aq.__version__}"),
         ({"version": 2}, "its format is version 2, not 1"),
         ({"socs": "ascend950"}, "no list of SoCs"),
+        ({"ops": "fill"}, "its operators are not a list"),
     ],
 )
 def test_a_package_that_does_not_fit_is_never_loaded(npu, changes, message):
@@ -58,6 +60,25 @@ def test_a_package_that_does_not_fit_is_never_loaded(npu, changes, message):
     assert message in refusal(npu)
     assert "--soc ascend950`" in refusal(npu)
     assert npu.loaded == []
+
+
+def test_an_operator_that_was_left_out_is_named_and_the_others_run(npu):
+    write_package(npu.package, ops=["min_max", "fill"])
+    message = refusal(npu)
+    assert "was built without grouped_quant_max. To fix it, set ASCQUANT_OPS=min_max,fill,grouped_quant_max" in message
+    assert aq.npu.to_host(aq.fill([2], aq.npu.to_device(f32(3)))).tolist() == [3, 3]
+
+
+def test_check_skips_the_operators_that_were_left_out(npu, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_package(npu.package, ops=["fill"])
+    with only("int32-float16-float16/one-element", "int8-int64-int64/extremes-last"):
+        run = check("--op", "fill", "--op", "min_max", device="npu")
+    assert run.code == 0
+    assert {(case["op"], case["status"], case["reason"]) for case in run.cases.values()} == {
+        ("fill", "passed", ""),
+        ("min_max", "skipped", "the operator package was built without min_max"),
+    }
 
 
 @pytest.mark.parametrize("content", [b"", b"[]", b"{}", b"\xff\xfe\xfd"])
@@ -75,7 +96,9 @@ def test_a_library_that_is_missing_or_does_not_load(npu, monkeypatch):
 
 def test_an_operator_that_the_package_lacks(npu):
     absent = registry.Operator("absent", "AqAbsent", (), {}, (), {}, {})
-    with pytest.raises(aq.LaunchError, match="aclnnAqAbsentGetWorkspaceSize"):
+    with pytest.raises(
+        aq.LaunchError, match=r"built without absent .*aclnnAqAbsentGetWorkspaceSize.* unset ASCQUANT_OPS"
+    ):
         library.target(npu.device_name).library.launch(absent, [], [], None, None)
 
 

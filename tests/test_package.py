@@ -12,6 +12,7 @@ import pytest
 
 from ascquant import __version__
 from ascquant.emulator.socs import SOCS
+from ascquant.npu.package import read as read_package
 from ascquant.registry import library_folder, operators
 from helpers import ROOT
 
@@ -95,6 +96,7 @@ class TestSelection:
         assert build(project, "ascend950,ascend310p")[0] == 0
         assert build(project, "ascend950", "both")[0] == 0
         assert binaries(project / "out/vendors/ascquant") == ["ascend950/AqBoth_0.o"]
+        assert read_package(project / "out/vendors/ascquant", "ascend950").ops == ("both",)
         assert [path.name for path in project.glob("out/*.run")] == [f"ascquant-1.2-ascend950-{platform.machine()}.run"]
 
     @pytest.mark.parametrize(
@@ -161,6 +163,13 @@ class TestInstall:
         assert status != 0
         assert "the mock's kernels step broke" in text
         assert run(*install, tmp_path / "stale")[0] != 0
+
+        # The same build folder, with operators chosen.
+        succeed("cmake", "-S", ROOT, "-B", folder, ASCQUANT_SOC="ascend950", ASCQUANT_OPS="min_max, fill")
+        succeed(*make)
+        chosen = folder / "npu/vendors/ascquant"
+        assert {name.partition("_")[0] for name in binaries(chosen)} == {"ascend950/AqFill", "ascend950/AqMinMax"}
+        assert read_package(chosen, "ascend950").ops == ("min_max", "fill")
 
         # The same build folder, with no SoC named and no CANN.
         succeed("cmake", "-S", ROOT, "-B", folder, ASCEND_HOME_PATH="")

@@ -1,7 +1,7 @@
 """Where cases run. Each device takes and gives host arrays, and calls the operators as a user would."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import Any
 
@@ -12,8 +12,8 @@ import ascquant
 from .. import npu, target
 from ..errors import LaunchError
 from ..memory import Array
-from ..npu import library
-from .case import Delivery, Host, Options, Unusable
+from ..npu import library, package
+from .case import Case, Delivery, Host, Options, Unusable
 from .plan import BuiltIn
 
 DEVICES = ("auto", "npu", "cpu", "emulator")
@@ -37,6 +37,10 @@ class Device:
 
     def replay_flags(self) -> list[str]:
         return []
+
+    def runnable(self, cases: list[Case]) -> list[Case]:
+        """The same cases, with a reason to skip those that this installation cannot run."""
+        return cases
 
 
 def _call(op: str, inputs: Sequence[Array], options: Options, out: Sequence[Array]) -> None:
@@ -79,6 +83,15 @@ class Npu(Device):
             targets = [each.clone() for each in targets]  # a consumer that must not overtake us either
         for array, memory in zip([*inputs, *blocks], [*sources, *targets], strict=True):
             _as_bytes(array)[:] = npu.to_host(memory)
+
+    def runnable(self, cases: list[Case]) -> list[Case]:
+        found = package.require(self.soc)
+        return [
+            replace(case, build=f"the operator package was built without {case.op}")
+            if callable(case.build) and found.leaves_out(case.op)
+            else case
+            for case in cases
+        ]
 
     @staticmethod
     def _rewrite(sources: list[Any], wait: bool) -> list[Any]:

@@ -94,7 +94,7 @@ def check(
         prepare_reports([path for path, _ in writers if path], files)
     except Unusable as error:
         raise CannotRun(printable(error)) from error
-    report = run_cases(cases, opened, Archive(failures, str(opened)))
+    report = run_cases(opened.runnable(cases), opened, Archive(failures, str(opened)))
     try:
         for path, render in writers:
             if path:

@@ -147,6 +147,8 @@ def _package(soc: str | None, cann: str | None) -> Finding:
         status: Literal["absent", "problem"] = "absent" if isinstance(error, package.NotInstalledError) else "problem"
         return Finding("package", status, error.problem, error.fix)
     text = f"for {', '.join(found.socs)}, built with CANN {found.cann}, in {found.folder}"
+    if found.ops:
+        text += f", with only {', '.join(found.ops)}"
     if cann and _release(cann, 2) != _release(found.cann, 2):
         return Finding("package", "problem", f"{text}; but CANN is {cann}", found.rebuild_advice(soc))
     return Finding("package", "ok", text)
@@ -158,6 +160,8 @@ def _launch(report: probe.Report | None, ready: bool) -> Finding:
     if report and report.step == "launch" and ready:
         fix = "run again with ASCEND_GLOBAL_LOG_LEVEL=1, and read CANN's log under ~/ascend/log"
         return Finding("launch", "problem", report.error, report.fix or fix)
+    if report and ready and not report.step:
+        return Finding("launch", "skipped", f"needs {probe.OPERATOR}; `ascquant check --device npu` tries the others")
     return Finding("launch", "skipped", "needs a device and a package for it")
 
 

@@ -6,12 +6,26 @@ from typing import Any
 
 from ..aclnn import Library
 from ..errors import LaunchError
+from ..registry import Operator
 from ..target import Target
 from . import package
 from .socs import soc_of
 
 
 class NpuLibrary(Library):
+    def __init__(self, found: package.Package) -> None:
+        # By path, since every vendor's library has this name. aclCreateTensor is in libnnopbase, which it links.
+        # The error text comes from where torch_npu takes it: a linker may drop libascendcl from our library's needs.
+        super().__init__(CDLL(str(found.library)), runtime=CDLL("libascendcl.so"))
+        self._package = found
+
+    def _entry_points(self, op: Operator, form: str) -> tuple[Any, Any]:
+        self._package.require_operator(op.name)
+        try:
+            return super()._entry_points(op, form)
+        except LaunchError as error:  # the package is older than the operator
+            raise self._package.missing(op.name, f" ({error})") from None
+
     def check(self, status: int, function: Any) -> None:
         try:
             super().check(status, function)
@@ -26,9 +40,7 @@ class NpuLibrary(Library):
 
 def load(found: package.Package) -> Library:
     try:
-        # By path, since every vendor's library has this name. aclCreateTensor is in libnnopbase, which it links.
-        # The error text comes from where torch_npu takes it: a linker may drop libascendcl from our library's needs.
-        return NpuLibrary(CDLL(str(found.library)), runtime=CDLL("libascendcl.so"))
+        return NpuLibrary(found)
     except OSError as error:
         fix = f"source the set_env.sh of CANN {found.cann}, which built it, before Python starts"
         raise package.SetupError(f"cannot load {found.library}: {error}", fix) from None

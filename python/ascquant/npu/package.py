@@ -49,6 +49,7 @@ class Package:
     ascquant: str
     socs: tuple[str, ...]
     cann: str
+    ops: tuple[str, ...] = ()  # those that were chosen, or () for all
 
     @property
     def library(self) -> Path:
@@ -56,6 +57,18 @@ class Package:
 
     def rebuild_advice(self, soc: str | None) -> str:
         return build_advice(soc or ",".join(self.socs), self.folder)
+
+    def leaves_out(self, name: str) -> bool:
+        return bool(self.ops) and name not in self.ops
+
+    def missing(self, name: str, evidence: str = "") -> SetupError:
+        choice = f"set ASCQUANT_OPS={','.join([*self.ops, name])} or unset it" if self.ops else "unset ASCQUANT_OPS"
+        problem = f"the operator package in {self.folder} was built without {name}{evidence}"
+        return SetupError(problem, f"{choice}, then {self.rebuild_advice(None)}")
+
+    def require_operator(self, name: str) -> None:
+        if self.leaves_out(name):
+            raise self.missing(name)
 
     def require_fit(self, soc: str | None) -> None:
         from .. import __version__
@@ -123,7 +136,10 @@ def read(folder: Path, soc: str) -> Package:
             raise ValueError(f"its format is version {manifest['version']}, not {MANIFEST_VERSION}")
         if not isinstance(socs := manifest["socs"], list) or not socs:
             raise ValueError("it has no list of SoCs")
-        return Package(folder.absolute(), manifest["ascquant"], tuple(map(str, socs)), str(manifest["cann"]))
+        if not isinstance(ops := manifest.get("ops", []), list):
+            raise ValueError("its operators are not a list")
+        names = tuple(map(str, ops))
+        return Package(folder.absolute(), manifest["ascquant"], tuple(map(str, socs)), str(manifest["cann"]), names)
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise SetupError(f"cannot read {path} ({type(error).__name__}: {error})", build_advice(soc, folder)) from None
 

@@ -17,6 +17,7 @@ from ..ops.grouped_quant_max import OP, grouped_quant_max
 from . import package
 
 COMMAND = [sys.executable, "-m", "ascquant.npu.probe"]
+OPERATOR = OP.name  # the one that is launched
 TIMEOUT = 300  # seconds
 
 
@@ -54,7 +55,7 @@ def _main(path: Path) -> None:
             raise LookupError("torch_npu sees no device")
         report.devices, report.device_name = torch_npu.npu.device_count(), torch_npu.npu.get_device_name()
         begin("launch")
-        if npu.soc() in OP.socs:
+        if npu.soc() in OP.socs and not package.require(npu.soc()).leaves_out(OP.name):
             _launch()
             report.launched = True
         report.step = ""

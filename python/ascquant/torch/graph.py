@@ -63,9 +63,11 @@ class Converter:
         op = call.op
         # A graph may also be exported from host tensors, for a device that is elsewhere.
         soc = npu.soc() if device.type == "npu" else None
-        package.require(soc)
+        found = package.require(soc)
         if soc is not None:
             call.require_support(soc)
+        if call.node_type == op.type:  # and not one of CANN's own
+            found.require_operator(op.name)
 
         # torch holds hifloat8 as uint8, but GE chooses the kernel by the true type.
         given = dict(zip(op.inputs, arguments, strict=False)) | options
