@@ -214,7 +214,7 @@ class Npu:
             return None
         result = function(*arguments)
         if name == "aclCreateTensor":
-            self.descriptors[result] = [arguments[-1]] if all(arguments[0]) else []
+            self.descriptors[result] = [arguments[-1].value] if all(arguments[0]) else []
         elif name == "aclCreateIntArray":
             self.descriptors[result] = []
         elif name.endswith("GetWorkspaceSize") and result == 0:

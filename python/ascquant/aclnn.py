@@ -1,7 +1,7 @@
 """The one launch path: ctypes to CANN's two-phase aclnn interface, which the emulator exports too."""
 
 from collections.abc import Callable, Sequence
-from ctypes import CDLL, POINTER, Array, byref, c_char_p, c_int, c_int32, c_int64, c_uint64, c_void_p
+from ctypes import CDLL, POINTER, byref, c_char_p, c_int32, c_int64, c_uint64, c_void_p
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -20,28 +20,35 @@ class Buffer(NamedTuple):
     dtype: DType
 
 
+Described = tuple[int, tuple[int, ...], DType]  # a Buffer, or a plain tuple, which is quicker to make
+
+
 def argument_types(op: Operator) -> list[Any]:
     """The parameters of aclnn<Type>GetWorkspaceSize."""
     attrs = [c_char_p if isinstance(default, str) else c_int64 for default in op.attrs.values()]
     return [*[c_void_p] * len(op.inputs), *attrs, *[c_void_p] * len(op.outputs), POINTER(c_uint64), POINTER(c_void_p)]
 
 
-def bind(library: CDLL, name: str, result: Any, arguments: Sequence[Any]) -> Any:
+def bind(library: CDLL, name: str, result: Any, arguments: Sequence[Any] | None) -> Any:
     try:
         function = library[name]
     except AttributeError as error:
         raise LaunchError(f"the operator library lacks a function: {error}") from None
-    function.restype, function.argtypes = result, arguments
+    function.restype = result
+    if arguments is not None:
+        function.argtypes = arguments
     return function
 
 
 @lru_cache(maxsize=1024)
-def _layout(shape: tuple[int, ...]) -> tuple[Array[c_int64], Array[c_int64]]:
+def _layout(shape: tuple[int, ...], code: int) -> tuple[object, ...]:
+    """All of aclCreateTensor's arguments but the address. Converting them takes longer than the call."""
     strides = [1] * len(shape)
     for axis in range(len(shape) - 1, 0, -1):
         strides[axis - 1] = strides[axis] * max(shape[axis], 1)
     vector = c_int64 * len(shape)
-    return vector(*shape), vector(*strides)
+    dims, rank = vector(*shape), c_uint64(len(shape))
+    return dims, rank, code, vector(*strides), c_int64(0), FORMAT_ND, dims, rank
 
 
 class Library:
@@ -50,11 +57,9 @@ class Library:
     def __init__(self, library: CDLL, runtime: CDLL | None = None) -> None:
         self.handle = library
         self._phases: dict[tuple[Operator, str], tuple[Any, Any]] = {}
-        dims = POINTER(c_int64)
-        create = [dims, c_uint64, c_int, dims, c_int64, c_int, dims, c_uint64, c_void_p]
-        self._create_tensor = bind(library, "aclCreateTensor", c_void_p, create)
+        self._create_tensor = bind(library, "aclCreateTensor", c_void_p, None)
         self.destroy_tensor = bind(library, "aclDestroyTensor", c_int32, [c_void_p])
-        self._create_array = bind(library, "aclCreateIntArray", c_void_p, [dims, c_uint64])
+        self._create_array = bind(library, "aclCreateIntArray", c_void_p, [POINTER(c_int64), c_uint64])
         self._destroy_array = bind(library, "aclDestroyIntArray", c_int32, [c_void_p])
         self._destroy_executor = bind(library, "aclDestroyAclOpExecutor", c_int32, [c_void_p])
         self._error_text = bind(runtime or library, "aclGetRecentErrMsg", c_char_p, [])
@@ -64,36 +69,30 @@ class Library:
             text = (self._error_text() or b"no error text").decode(errors="replace").strip()
             raise LaunchError(f"{function.__name__} failed with status {status}: {text}")
 
-    def create_tensor(self, buffer: Buffer) -> int:
-        dims, strides = _layout(buffer.shape)
-        rank = len(buffer.shape)
-        tensor: int | None = self._create_tensor(
-            dims, rank, buffer.dtype.code, strides, 0, FORMAT_ND, dims, rank, buffer.address
-        )
+    def create_tensor(self, buffer: Described) -> int:
+        address, shape, dtype = buffer
+        tensor: int | None = self._create_tensor(*_layout(shape, dtype.code), c_void_p(address))
         if tensor is None:
-            raise LaunchError(f"aclCreateTensor failed for a {buffer.dtype.name} tensor of shape {buffer.shape}")
+            raise LaunchError(f"aclCreateTensor failed for a {dtype.name} tensor of shape {shape}")
         return tensor
 
-    def _describe(self, buffer: Buffer | list[int] | None) -> int | None:
-        if not isinstance(buffer, list):
-            return None if buffer is None else self.create_tensor(buffer)
-        array: int | None = self._create_array((c_int64 * len(buffer))(*buffer), len(buffer))
+    def _create_list(self, values: list[int]) -> int:
+        array: int | None = self._create_array((c_int64 * len(values))(*values), len(values))
         if array is None:
-            raise LaunchError(f"aclCreateIntArray failed for {buffer}")
+            raise LaunchError(f"aclCreateIntArray failed for {values}")
         return array
 
-    def _entry_points(self, op: Operator, form: str) -> tuple[Any, Any]:
-        if (op, form) not in self._phases:
-            self._phases[op, form] = (
-                bind(self.handle, f"aclnn{op.type}{form}GetWorkspaceSize", c_int32, argument_types(op)),
-                bind(self.handle, f"aclnn{op.type}", c_int32, [c_void_p, c_uint64, c_void_p, c_void_p]),
-            )
+    def _bind_phases(self, op: Operator, form: str) -> tuple[Any, Any]:
+        self._phases[op, form] = (
+            bind(self.handle, f"aclnn{op.type}{form}GetWorkspaceSize", c_int32, argument_types(op)),
+            bind(self.handle, f"aclnn{op.type}", c_int32, [c_void_p, c_uint64, c_void_p, c_void_p]),
+        )
         return self._phases[op, form]
 
     def launch(
         self,
         op: Operator,
-        buffers: Sequence[Buffer | list[int] | None],
+        buffers: Sequence[Described | list[int] | None],
         attrs: Sequence[int | str],
         allocate: Callable[[int], tuple[object, int]],
         stream: Callable[[], int | None],
@@ -102,13 +101,16 @@ class Library:
 
         The ValueDepend inputs are all lists, which travel with the launch, or else all tensors.
         """
-        as_tensors = op.value_depend and not any(isinstance(buffer, list) for buffer in buffers)
-        prepare, execute = self._entry_points(op, "Tensor" if as_tensors else "")
+        form = "Tensor" if op.value_depend and list not in map(type, buffers) else ""
+        prepare, execute = self._phases.get((op, form)) or self._bind_phases(op, form)
         tensors: list[int | None] = []
         size, executor = c_uint64(), c_void_p()
         try:
             for buffer in buffers:
-                tensors.append(self._describe(buffer))
+                if type(buffer) is list:
+                    tensors.append(self._create_list(buffer))
+                else:
+                    tensors.append(self.create_tensor(buffer) if isinstance(buffer, tuple) else None)
             values = [value.encode() if isinstance(value, str) else value for value in attrs]
             inputs = len(op.inputs)
             # A failed first phase may set the executor, but CANN must keep it: destroying it would release its
@@ -122,6 +124,6 @@ class Library:
                 raise
             self.check(execute(workspace, size, executor, handle), execute)
         finally:
-            for buffer, tensor in zip(buffers, tensors, strict=False):
+            for buffer, tensor in zip(buffers, tensors):  # noqa: B905, there may be fewer tensors
                 if tensor is not None:
-                    (self._destroy_array if isinstance(buffer, list) else self.destroy_tensor)(tensor)
+                    (self._destroy_array if type(buffer) is list else self.destroy_tensor)(tensor)

@@ -38,15 +38,18 @@ def _nearest_float32(number: int | float) -> float:
     return math.copysign((steps + up) * step, number)
 
 
-def held_as(name: str, number: int | float, dtype: DType) -> int | float:
-    """The value that the kernel will see."""
+def _require_fit(name: str, number: int | float, dtype: DType) -> None:
     if dtype is dtypes.FLOAT32:
         if not abs(number) < FLOAT32_OVERFLOW:
             raise ValueError(f"{name} is {number}; it must be finite in float32")
-        return _nearest_float32(number)
-    if not -(2**63) <= number < 2**63 or number != int(number):
+    elif not -(2**63) <= number < 2**63 or number != int(number):
         raise ValueError(f"{name} is {number}; for integer x it must be a whole number within int64")
-    return int(number)
+
+
+def held_as(name: str, number: int | float, dtype: DType) -> int | float:
+    """The value that the kernel will see."""
+    _require_fit(name, number, dtype)
+    return _nearest_float32(number) if dtype is dtypes.FLOAT32 else int(number)
 
 
 def require_order(low: int | float, high: int | float) -> None:
@@ -55,8 +58,8 @@ def require_order(low: int | float, high: int | float) -> None:
 
 
 def require_range(low: int | float, high: int | float, dtype: DType) -> None:
-    held_as("min", low, dtype)
-    held_as("max", high, dtype)
+    _require_fit("min", low, dtype)
+    _require_fit("max", high, dtype)
     require_order(low, high)
 
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from numbers import Integral
+from operator import attrgetter
 from typing import NamedTuple
 
 from . import dtypes
-from .aclnn import Buffer
+from .aclnn import Described
 from .dtypes import DType
 from .errors import UnsupportedError
 from .memory import Array, Memory
@@ -13,6 +14,7 @@ from .registry import Operator
 
 MAX_RANK = 8
 _NO_ARRAY = (type(None), list)
+_DTYPE = attrgetter("dtype")
 
 
 class Input(NamedTuple):
@@ -77,7 +79,7 @@ def choose(argument: str, value: object, choices: Sequence[str], context: str = 
 
 
 def whole_number(argument: str, value: object, most: int, least: int = 1) -> int:
-    if not isinstance(value, Integral) or isinstance(value, bool):
+    if not isinstance(value, int | Integral) or isinstance(value, bool):
         raise TypeError(f"{argument} is {value!r}; it must be an integer")
     if not least <= int(value) <= most:
         raise ValueError(f"{argument} is {value}; it must be {least} to {most}")
@@ -117,24 +119,27 @@ class Call(NamedTuple):
         return given
 
     def run(self, out: object = None) -> tuple[Array, ...]:
-        memory = self.memory
+        """Plain loops and tuples here and in the launcher: on a small input, Python takes most of the time."""
+        memory, op, inputs, attrs, outputs = self
         target = memory.target()
         self.require_support(target.soc)
         results = self.results(out)
-        inputs = [array if isinstance(array, _NO_ARRAY) else memory.dense(array) for array, _, _ in self.inputs]
-        buffers = [
-            array if isinstance(array, _NO_ARRAY) else Buffer(memory.address(array), port.shape, port.dtype)
-            for array, port in zip([*inputs, *results], self._ports(), strict=True)
-        ]
-        target.library.launch(self.op, buffers, self.attrs, memory.workspace, memory.stream)
+        address, copies = memory.address, []
+        buffers: list[Described | list[int] | None] = []
+        for array, shape, dtype in inputs:
+            if array is None or type(array) is list:
+                buffers.append(array)
+            else:
+                copies.append(memory.dense(array))
+                buffers.append((address(copies[-1]), shape, dtype))
+        for at, (shape, dtype) in enumerate(outputs):
+            buffers.append((address(results[at]), shape, dtype))
+        target.library.launch(op, buffers, attrs, memory.workspace, memory.stream)
         return results
-
-    def _ports(self) -> tuple[Input | Output, ...]:
-        return self.inputs + self.outputs
 
     def require_support(self, soc: str) -> None:
         op = self.op
-        row = tuple([port.dtype for port in self._ports()])
+        row = tuple(map(_DTYPE, self.inputs + self.outputs))
         if row not in op.socs.get(soc, ()):
             ports = ", ".join(f"{name} {dtype.name}" for name, dtype in zip(op.inputs + op.outputs, row, strict=True))
             others = [name for name, rows in op.socs.items() if row in rows] or ["no SoC"]

@@ -62,7 +62,7 @@ class TorchOperator:
 
     def _run(self, *arguments: Any, out: object = None, **options: Any) -> Tensors:
         device = first_device(arguments)
-        if device.type == "cpu":
+        if device == CPU.device:
             return self._prepare(CPU, *arguments, **options).run(out)
         if device.type == "npu":
             memory = _npu_memory(device)
@@ -79,7 +79,7 @@ class TorchOperator:
         device = first_device(tensors)
         for name, value in zip(self._inputs, tensors, strict=True):
             absent = value is None and name in self._optional
-            if not absent and not (isinstance(value, list) and name in self._value_depend):
+            if not absent and not (name in self._value_depend and isinstance(value, list)):
                 require_tensor(name, value, device)
         if out is None:
             return self._dispatch(*tensors, *options)

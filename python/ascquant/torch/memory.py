@@ -33,7 +33,14 @@ def require_tensor(name: str, value: object, device: torch.device) -> torch.Tens
 
 
 def first_device(arguments: Iterable[object]) -> torch.device:
-    return next(each.device for each in arguments if isinstance(each, torch.Tensor))
+    for each in arguments:
+        if isinstance(each, torch.Tensor):
+            return each.device
+    raise TypeError("no argument is a tensor")
+
+
+def _is_dense(tensor: torch.Tensor) -> bool:
+    return tensor.is_contiguous() and not tensor.is_neg() and not tensor.is_conj()
 
 
 def _byte_range(tensor: torch.Tensor) -> range:
@@ -70,19 +77,20 @@ class TorchMemory(Memory):
         return torch.full((1,), value, dtype=getattr(torch, dtype.name), device=self.device)
 
     def converted(self, array: Array, dtype: DType) -> Array:
-        return array.to(getattr(torch, dtype.name))  # torch.compile cannot trace TORCH_DTYPES
+        wanted = getattr(torch, dtype.name)  # torch.compile cannot trace TORCH_DTYPES
+        return array if array.dtype == wanted else array.to(wanted)
 
     def empty(self, shape: tuple[int, ...], dtype: DType) -> Array:
-        return torch.empty(shape, dtype=TORCH_DTYPES[dtype], device=self.device)
+        return torch.empty(size=shape, dtype=TORCH_DTYPES[dtype], device=self.device)
 
     def dense(self, array: Array) -> Array:
-        return array.resolve_neg().resolve_conj().contiguous()
+        return array if _is_dense(array) else array.resolve_neg().resolve_conj().contiguous()
 
     def is_writable_in_place(self, array: Array) -> bool:
-        return bool(array.is_contiguous() and not array.is_neg() and not array.is_conj())
+        return _is_dense(array)
 
-    def address(self, array: Array) -> int:
-        return int(array.data_ptr())
+    def address(self, array: torch.Tensor) -> int:
+        return array.data_ptr()
 
     def overlap(self, first: Array, second: Array) -> bool:
         if first.numel() == 0 or second.numel() == 0:
@@ -100,7 +108,7 @@ class CpuMemory(TorchMemory):
         return array.item()
 
     def empty(self, shape: tuple[int, ...], dtype: DType) -> Array:
-        tensor = super().empty(shape, dtype)
+        tensor = TorchMemory.empty(self, shape, dtype)
         # Faulting in a fresh output 4 KiB at a time takes longer than the kernel. NumPy asks for huge pages too.
         if tensor.nbytes >= 2 * HUGE_PAGE:
             skip = -tensor.data_ptr() % mmap.PAGESIZE
