@@ -70,7 +70,7 @@ class TestOnAnyCores:
     @pytest.mark.parametrize("dtype", ["u1", "u2", "u4", "u8", "c16"])
     def test_every_tail_is_written_and_nothing_beside_it(self, dtype):
         value = np.arange(1, 1 + np.dtype(dtype).itemsize, dtype=np.uint8).view(dtype)
-        for count in (1, 31, 33, 16383, 16385, 200003):
+        for count in (1, 31, 33, 16383, 16385, 200003, (5 << 20) // value.itemsize + 1):
             memory = garbage((count + 2,), dtype)
             out = memory[1:-1]
             assert aq.fill([count], value, out=out) is out

@@ -4,6 +4,7 @@
 #include "atomics.h"
 #include "copy_params.h"
 #include "prefetch.h"
+#include "streaming.h"
 #include "system.h"
 #include "tensor.h"
 
@@ -31,6 +32,7 @@ AQ_INLINE void CopyToUb(uint8_t* ub, const uint8_t* gm, size_t bytes, size_t adv
         Sanitizer().Copy(ub, gm, bytes);
     } else {
         CopyBytes(ub, gm, bytes);
+        thisCore->repeatedTile = nullptr;
         ExpectNextCopy(ub, gm, bytes, advance);
     }
 }
@@ -42,7 +44,7 @@ AQ_INLINE void CopyToGm(uint8_t* gm, const uint8_t* ub, size_t bytes, size_t adv
         Sanitizer().Copy(gm, ub, bytes);
     } else if (ctrl::AtomicTypeIn(thisCore->ctrl) != AtomicType::NONE) {
         thisCore->cluster->MergeAtomically(gm, ub, bytes);
-    } else {
+    } else if (!StreamRepeatedTile(gm, ub, bytes)) {
         CopyBytes(gm, ub, bytes);
         ExpectNextCopy(ub, gm, bytes, advance);
     }

@@ -92,6 +92,9 @@ struct Core {
 
     // The fast mode only: see kernel/prefetch.h.
     uintptr_t ahead[UB_SPAN / UB_PAGE] = {};
+    // The source of the last copies, if all went from one place in UB to GM, and their size; see kernel/streaming.h.
+    const uint8_t* repeatedTile = nullptr;
+    size_t repeatedBytes = 0;
 
     // The checked mode only.
     Monitor* monitor = nullptr;

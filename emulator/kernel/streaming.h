@@ -1,0 +1,49 @@
+// A kernel that copies one tile out again and again makes no register accesses, so nothing prefetches its GM. Ordinary
+// stores would then wait to read each cache line that they overwrite. Streaming stores do not read it. They need no
+// fence here, because cores meet only through locked instructions, which order them.
+#pragma once
+
+#include "prefetch.h"
+
+namespace aqemu {
+
+// Streaming bypasses the cache, so it starts only when the result has outgrown a core's own.
+constexpr size_t STREAM_AFTER = 1 << 20;
+
+AQ_INLINE void StreamVector(uint8_t* dst, const uint8_t* src)
+{
+    Bytes value;
+    std::memcpy(&value, src, VECTOR_BYTES);
+#if (defined(__AVX__) && AQ_VECTOR_BYTES == 32) || (defined(__AVX512F__) && AQ_VECTOR_BYTES == 64)
+    asm("vmovntps %1, %0" : "=m"(*reinterpret_cast<Bytes*>(dst)) : "v"(value));
+#elif defined(__SSE2__) && AQ_VECTOR_BYTES == 16
+    asm("movntps %1, %0" : "=m"(*reinterpret_cast<Bytes*>(dst)) : "x"(value));
+#else
+    std::memcpy(dst, &value, VECTOR_BYTES);
+#endif
+}
+
+// False if the copy is left to the caller.
+inline bool StreamRepeatedTile(uint8_t* gm, const uint8_t* ub, size_t bytes)
+{
+    Core& core = *thisCore;
+    core.repeatedBytes = ub == core.repeatedTile ? core.repeatedBytes + bytes : 0;
+    core.repeatedTile = ub;
+    if (core.repeatedBytes <= STREAM_AFTER || bytes < UB_PAGE) {
+        return false;
+    }
+    // Streaming part of a line is slow. The line that the next copy will share is fetched for it now.
+    __builtin_prefetch(gm + 2 * bytes);
+    size_t at = -reinterpret_cast<uintptr_t>(gm) % CACHE_LINE;
+    std::memcpy(gm, ub, at);
+    for (; at + CACHE_LINE <= bytes; at += CACHE_LINE) {
+        AQ_UNROLL
+        for (size_t part = 0; part < CACHE_LINE; part += VECTOR_BYTES) {
+            StreamVector(gm + at + part, ub + at + part);
+        }
+    }
+    std::memcpy(gm + at, ub + at, bytes - at);
+    return true;
+}
+
+}  // namespace aqemu
