@@ -261,7 +261,7 @@ class Watched(ctypes.CDLL):
             function.restype, function.argtypes = watched.restype, watched.argtypes
             return active.call(name, function, *arguments)
 
-        watched.__name__ = name
+        watched.__name__, watched.argtypes = name, None
         return watched
 
 

@@ -35,7 +35,8 @@ def nodes(monkeypatch):
         results = [Tensor(f"{len(made) - 1}:{port}") for port in outputs]
         return results if len(results) > 1 else results[0]
 
-    attr = SimpleNamespace(**{kind: lambda value, kind=kind: (kind, value) for kind in ("Int", "Str", "DataType")})
+    kinds = "Int", "Float", "Bool", "Str", "DataType"
+    attr = SimpleNamespace(**{kind: lambda value, kind=kind: (kind, value) for kind in kinds})
     ge = SimpleNamespace(Tensor=Tensor, custom_op=custom_op, attr=attr, Const=lambda value, dtype: Tensor(value))
     monkeypatch.setitem(sys.modules, "torchair", new_module("torchair", ge=ge))
     return made

@@ -10,7 +10,7 @@
 
 namespace aqemu {
 
-using AttrValue = std::variant<int64_t, std::string>;
+using AttrValue = std::variant<int64_t, std::string, float, bool>;
 
 }  // namespace aqemu
 
@@ -55,6 +55,8 @@ public:
     explicit RuntimeAttrs(std::vector<aqemu::AttrValue> values) : values_(std::move(values)) {}
 
     const int64_t* GetInt(const size_t index) const { return Get<int64_t>(index); }
+    const float* GetFloat(const size_t index) const { return Get<float>(index); }
+    const bool* GetBool(const size_t index) const { return Get<bool>(index); }
 
     const char* GetStr(const size_t index) const
     {

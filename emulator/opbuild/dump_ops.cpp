@@ -11,6 +11,8 @@ using std::cout;
 
 void Print(ge::DataType type) { cout << static_cast<int>(type); }
 void Print(int64_t value) { cout << value; }
+void Print(float value) { cout << std::scientific << std::setprecision(8) << value; }
+void Print(bool value) { cout << std::boolalpha << value; }
 void Print(const std::string& text) { cout << std::quoted(text); }
 
 template <typename Items>

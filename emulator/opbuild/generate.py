@@ -43,6 +43,7 @@ C_TYPES = {
     40: "fp4x2_e2m1_t",
     41: "fp4x2_e1m2_t",
 }
+ATTR_TYPES = {int: "int64_t", float: "double", bool: "bool", str: "char*"}
 BANNER = "// Generated from the OpDefs by emulator/opbuild/generate.py.\n"
 
 
@@ -91,7 +92,7 @@ def describe(definition: Json, prototype: Json | None) -> Json:
 def parameters(op: Json, arrays: Sequence[str] = ()) -> str:
     return ", ".join(
         [f"const {'aclIntArray' if name in arrays else 'aclTensor'}* {name}" for name in op["inputs"]]
-        + [f"{'char*' if isinstance(attr['default'], str) else 'int64_t'} {attr['name']}" for attr in op["attrs"]]
+        + [f"{ATTR_TYPES[type(attr['default'])]} {attr['name']}" for attr in op["attrs"]]
         + [f"const aclTensor* {name}" for name in op["outputs"]]
     )
 

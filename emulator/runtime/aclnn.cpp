@@ -43,7 +43,11 @@ Node MakeNode(const Arguments& arguments, const ops::OpDef& def)
     std::vector<AttrValue> attrs;
     for (size_t i = 0; i < arguments.attrs.size(); ++i) {
         if (const auto* text = std::get_if<const char*>(&arguments.attrs[i])) {
-            attrs.push_back(*text == nullptr ? def.attrs[i].info.defaultValue : AttrValue(*text));
+            attrs.push_back(*text == nullptr ? def.attrs[i].info.defaultValue : AttrValue(std::string(*text)));
+        } else if (const auto* real = std::get_if<double>(&arguments.attrs[i])) {
+            attrs.push_back(static_cast<float>(*real));
+        } else if (const auto* flag = std::get_if<bool>(&arguments.attrs[i])) {
+            attrs.push_back(*flag);
         } else {
             attrs.push_back(std::get<int64_t>(arguments.attrs[i]));
         }

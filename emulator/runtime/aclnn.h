@@ -12,7 +12,7 @@ namespace aqemu {
 struct Arguments {
     const char* opType;
     std::vector<const aclTensor*> inputs;
-    std::vector<std::variant<int64_t, const char*>> attrs;  // a null string means the default
+    std::vector<std::variant<int64_t, const char*, double, bool>> attrs;  // a null string means the default
     std::vector<const aclTensor*> outputs;
 };
 

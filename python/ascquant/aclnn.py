@@ -1,7 +1,7 @@
 """The one launch path: ctypes to CANN's two-phase aclnn interface, which the emulator exports too."""
 
 from collections.abc import Callable, Sequence
-from ctypes import CDLL, POINTER, byref, c_char_p, c_int32, c_int64, c_uint64, c_void_p
+from ctypes import CDLL, POINTER, byref, c_bool, c_char_p, c_double, c_int32, c_int64, c_uint64, c_void_p
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -10,6 +10,7 @@ from .errors import LaunchError
 from .registry import Operator
 
 FORMAT_ND = 2
+_ATTR_TYPES = {int: c_int64, float: c_double, bool: c_bool, str: c_char_p}
 
 
 class Buffer(NamedTuple):
@@ -25,7 +26,7 @@ Described = tuple[int, tuple[int, ...], DType]  # a Buffer, or a plain tuple, wh
 
 def argument_types(op: Operator) -> list[Any]:
     """The parameters of aclnn<Type>GetWorkspaceSize."""
-    attrs = [c_char_p if isinstance(default, str) else c_int64 for default in op.attrs.values()]
+    attrs = [_ATTR_TYPES[type(default)] for default in op.attrs.values()]
     return [*[c_void_p] * len(op.inputs), *attrs, *[c_void_p] * len(op.outputs), POINTER(c_uint64), POINTER(c_void_p)]
 
 
@@ -93,7 +94,7 @@ class Library:
         self,
         op: Operator,
         buffers: Sequence[Described | list[int] | None],
-        attrs: Sequence[int | str],
+        attrs: Sequence[float | str],
         allocate: Callable[[int], tuple[object, int]],
         stream: Callable[[], int | None],
     ) -> None:

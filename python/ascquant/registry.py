@@ -17,7 +17,7 @@ class Operator:
     name: str  # in Python
     type: str  # in CANN
     inputs: tuple[str, ...]
-    attrs: dict[str, int | str]  # defaults, in order
+    attrs: dict[str, float | str]  # defaults, in order
     outputs: tuple[str, ...]
     socs: dict[str, tuple[Row, ...]]  # a row has a dtype for each input and output
     dtypes: dict[str, tuple[DType, ...]]  # what each port takes on any SoC

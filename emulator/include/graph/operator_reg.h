@@ -29,6 +29,8 @@ inline std::map<std::string, Signature>& Prototypes()
 class PrototypeBuilder {
 public:
     using Int = int64_t;
+    using Float = float;
+    using Bool = bool;
     using String = std::string;
 
     explicit PrototypeBuilder(const char* type) : signature_(Prototypes()[type]) {}

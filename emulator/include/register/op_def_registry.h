@@ -70,7 +70,9 @@ public:
 
     OpAttrDef& AttrType(Option) { return *this; }
     OpAttrDef& Int(int64_t value) { return Default(value); }
-    OpAttrDef& String(const char* value) { return Default(value); }
+    OpAttrDef& Float(float value) { return Default(value); }
+    OpAttrDef& Bool(bool value) { return Default(value); }
+    OpAttrDef& String(const char* value) { return Default(std::string(value)); }
 
     aqemu::AttrInfo info;
 

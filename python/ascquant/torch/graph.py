@@ -9,6 +9,8 @@ from ..dtypes import BY_NAME, INT64, DType
 from ..npu import package
 from .memory import STORAGE_NAMES, TorchMemory, first_device
 
+_ATTR_KINDS = {int: "Int", float: "Float", bool: "Bool", str: "Str"}
+
 
 def _storage(dtype: DType) -> DType:
     return BY_NAME[STORAGE_NAMES[dtype.name]]
@@ -78,7 +80,7 @@ class Converter:
             elif port.array is not None and _storage(port.dtype) is not port.dtype:
                 inputs[name] = _bitcast(ge, inputs[name], port.dtype)
         attrs = {
-            name: ge.attr.Str(value) if isinstance(value, str) else ge.attr.Int(value)
+            name: getattr(ge.attr, _ATTR_KINDS[type(op.attrs[name])])(value)
             for name, value in zip(op.attrs, call.attrs, strict=True)
         }
         made = ge.custom_op(call.node_type, inputs=inputs, outputs=list(op.outputs), attrs=attrs)
