@@ -113,10 +113,7 @@ ge::graphStatus Tiling(gert::TilingContext* context)
     AQ_TRY(ReadArguments(*context, *tiling));
     AQ_TRY(SplitOverCores(*context, *tiling));
     AQ_TRY(ChooseTiles(*context, *tiling));
-    size_t* workspace = context->GetWorkspaceSizes(1);
-    AQ_REQUIRE(workspace != nullptr, "the context has no room for a workspace size");
-    workspace[0] = 0;
-    return ge::GRAPH_SUCCESS;
+    return NeedNoWorkspace(*context);
 }
 
 ge::graphStatus InferShape(gert::InferShapeContext* context)
@@ -161,11 +158,7 @@ public:
         Attr("group_list_type").AttrType(OPTIONAL).Int(0);
 
         SetInferShape(aq::InferShape).SetInferDataType(aq::InferDataType);
-        OpAICoreConfig config = aq::AnyShapeConfig();
-        AICore().SetTiling(aq::Tiling);
-        for (const char* soc : {"ascend950", "ascend910b", "ascend910_93"}) {
-            AICore().AddConfig(soc, config);
-        }
+        aq::AddGroupedSocs(AICore().SetTiling(aq::Tiling));
     }
 };
 

@@ -114,11 +114,7 @@ public:
         Attr("group_list_type").AttrType(OPTIONAL).Int(0);
 
         SetInferShape(aq::InferShape).SetInferDataType(aq::InferDataType);
-        OpAICoreConfig config = aq::AnyShapeConfig();
-        AICore().SetTiling(aq::Tiling);
-        for (const char* soc : {"ascend950", "ascend910b", "ascend910_93"}) {
-            AICore().AddConfig(soc, config);
-        }
+        aq::AddGroupedSocs(AICore().SetTiling(aq::Tiling));
     }
 };
 

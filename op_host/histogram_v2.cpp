@@ -1,4 +1,4 @@
-#include "../op_kernel/histogram_v2_tiling.h"
+#include "common/counting.h"
 #include "common/dtype_rows.h"
 #include "common/real_types.h"
 #include "common/shapes.h"
@@ -13,10 +13,6 @@ enum Attribute : size_t { BINS, Y_DTYPE };
 
 // float32 holds every bin number up to here.
 constexpr int64_t MAX_BINS = 1 << 24;
-// These leave the smallest UB room for tiles of 1024 elements.
-constexpr int64_t MAX_BINS_IN_UB = 32768;
-// The Histograms instruction fills this many counters at once.
-constexpr int64_t COUNTER_UNIT = 128;
 
 ge::graphStatus ReadBins(const gert::RuntimeAttrs& attrs, int64_t& bins)
 {
@@ -37,9 +33,7 @@ ge::graphStatus ReadYType(const gert::RuntimeAttrs& attrs, ge::DataType& type)
 // aclnn runs no inference, so the caller's output is checked here too.
 ge::graphStatus CheckArguments(const gert::TilingContext& context, int64_t bins)
 {
-    const gert::Shape& x = InputShape(context, X);
-    AQ_REQUIRE(x.GetDimNum() <= MAX_RANK, "x has rank %zu; it must be at most 8", x.GetDimNum());
-    AQ_REQUIRE(x.GetShapeSize() <= INT32_MAX, "x has %ld elements; int32 counts hold 2^31 - 1", x.GetShapeSize());
+    AQ_TRY(RequireCountable("x", InputShape(context, X)));
     for (const Input bound : {MIN, MAX}) {
         const int64_t size = InputShape(context, bound).GetShapeSize();
         AQ_REQUIRE(size == 1, "%s has %ld elements; it must have one", bound == MIN ? "min" : "max", size);
@@ -59,17 +53,11 @@ ge::graphStatus Tiling(gert::TilingContext* context)
     int64_t bins = 0;
     AQ_TRY(ReadBins(*context->GetAttrs(), bins));
     AQ_TRY(CheckArguments(*context, bins));
-    const int64_t counters = bins <= MAX_BINS_IN_UB ? CeilDiv(bins + 1, COUNTER_UNIT) * COUNTER_UNIT : 0;
-    tiling->bins = static_cast<uint32_t>(bins);
-    tiling->counters = static_cast<uint32_t>(counters);
-
-    // Beside x and its bin numbers: a page and a slot on the ascend950, or three words and a bit on the ascend910b.
+    // Finding a bin takes three words and a bit on the ascend910b.
     const bool lacksAtomics = IsAscend310p(*context);
-    const int64_t scratch = HasRegisterApi(*context) ? 2 : lacksAtomics ? 0 : 13;
-    const int64_t perElement = DOUBLE_BUFFER * BytesOfReal(context->GetInputDesc(X)->GetDataType()) + 4 + scratch;
-    const int64_t fixed = (counters + BIN_WINDOW) * 4 + VectorCores(*context) * FLAG_BYTES;
+    AQ_TRY(SplitForCounting(*context, bins, HasRegisterApi(*context) || lacksAtomics ? 0 : 13, *tiling));
+    const int64_t counters = tiling->counters;
     ElementSplit& split = tiling->split;
-    AQ_TRY(SplitElements(*context, InputShape(*context, X).GetShapeSize(), {perElement, fixed}, split));
     if (!lacksAtomics) {
         return AllowSyncAll(*context);
     }

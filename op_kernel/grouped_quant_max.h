@@ -56,7 +56,7 @@ private:
         do {
             const uint32_t to = PieceLength(at, groups_.End(), count);
             const uint32_t slot = SlotOf(groups_.Group());
-            body_.Group(scales_, maxima_, slot, done, to);
+            body_.Group(scales_, amax_.Window(), slot, done, to);
             done = to;
         } while (done < count && groups_.Seek(at + done));
         x_.Release(x);
@@ -68,22 +68,18 @@ private:
     // Where the group's scale and running maximum are in UB. The window moves forward when a group lies beyond it.
     __aicore__ inline uint32_t SlotOf(uint32_t group)
     {
-        if (slotsUsed_ == 0 || group - firstGroup_ >= GROUP_WINDOW) {
+        if (!amax_.Holds(group)) {
             CloseWindow();
-            const uint32_t count = PieceLength(group, tiling_.layout.groups, GROUP_WINDOW);
-            scales_ = scale_.Read(group, count);
-            maxima_ = amax_.Open(count);
-            firstGroup_ = group;
+            scales_ = scale_.Read(group, amax_.Open(group));
         }
-        slotsUsed_ = group - firstGroup_ + 1;
-        return group - firstGroup_;
+        return amax_.Use(group);
     }
 
     __aicore__ inline void CloseWindow()
     {
-        if (slotsUsed_ > 0) {
+        if (amax_.IsOpen()) {
             scale_.Release(scales_);
-            amax_.Merge(maxima_, firstGroup_, slotsUsed_);
+            amax_.Close();
         }
     }
 
@@ -95,9 +91,6 @@ private:
     GroupWalker<Index> groups_;
     GroupAmax<Bits> amax_;
     AscendC::LocalTensor<float> scales_;
-    AscendC::LocalTensor<Bits> maxima_;
-    uint32_t firstGroup_ = 0;
-    uint32_t slotsUsed_ = 0;
 };
 
 }  // namespace aq

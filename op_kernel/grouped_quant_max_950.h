@@ -3,7 +3,7 @@
 #define AQ_OP_KERNEL_GROUPED_QUANT_MAX_950_H
 
 #include "common/float8.h"
-#include "common/group_amax.h"
+#include "common/magnitudes_950.h"
 #include "common/registers.h"
 #include "grouped_quant_max_tiling.h"
 
@@ -34,9 +34,9 @@ public:
     }
 
 private:
+    using Largest = RunningMaximum<X>;
     static constexpr bool NARROW = sizeof(X) == 2;
     static constexpr uint32_t STEP = LANES<X>;
-    static constexpr Bits MAGNITUDE = NARROW ? 0x7FFF : 0x7FFFFFFF;
 
     __simd_vf__ static inline void WholeSteps(__ubuf__ uint8_t* y, __ubuf__ X* x, __ubuf__ float* scale,
                                               __ubuf__ Bits* amax, uint16_t steps)
@@ -48,14 +48,15 @@ private:
         Reg::RegTensor<Bits> largest;
         Reg::RegTensor<Bits> magnitude;
         Reg::MaskReg all = Reg::CreateMask<uint8_t>();
-        Begin(factor, largest, magnitude, scale, amax);
+        Reg::LoadAlign<float, Reg::LoadDist::DIST_BRC_B32>(factor, scale);
+        Largest::Begin(largest, magnitude, amax);
         for (uint16_t i = 0; i < steps; ++i) {
             Reg::LoadAlign(values, x + i * STEP);
-            Observe(largest, values, magnitude, all, all);
+            Largest::Observe(largest, values, magnitude, all, all);
             Encode(codes, values, factor, all);
             Reg::StoreAlign<uint8_t, PACK>(y + i * STEP, codes, all);
         }
-        Finish(amax, largest, all);
+        Largest::Finish(amax, largest, all);
     }
 
     // Where a group starts or ends inside a register. CANN does not say where a packing store puts its lanes when the
@@ -75,34 +76,17 @@ private:
         uint32_t codeTo = to;
         UpdateRangeMask<Bits>(valueMask, from, to);
         UpdateRangeMask<uint8_t>(codeMask, codeFrom, codeTo);
-        Begin(factor, largest, magnitude, scale, amax);
+        Reg::LoadAlign<float, Reg::LoadDist::DIST_BRC_B32>(factor, scale);
+        Largest::Begin(largest, magnitude, amax);
         Reg::LoadAlign(values, x);
-        Observe(largest, values, magnitude, valueMask, all);
+        Largest::Observe(largest, values, magnitude, valueMask, all);
         Encode(codes, values, factor, all);
         if constexpr (!NARROW) {
             Reg::Pack((Reg::RegTensor<uint16_t>&)codes, (Reg::RegTensor<uint32_t>&)codes);
         }
         Reg::Pack(codes, (Reg::RegTensor<uint16_t>&)codes);
         Reg::StoreAlign(y, codes, codeMask);
-        Finish(amax, largest, all);
-    }
-
-    __simd_callee__ static inline void Begin(Reg::RegTensor<float>& factor, Reg::RegTensor<Bits>& largest,
-                                             Reg::RegTensor<Bits>& magnitude, __ubuf__ float* scale,
-                                             __ubuf__ Bits* amax)
-    {
-        constexpr Reg::LoadDist BROADCAST = NARROW ? Reg::LoadDist::DIST_BRC_B16 : Reg::LoadDist::DIST_BRC_B32;
-        Reg::LoadAlign<float, Reg::LoadDist::DIST_BRC_B32>(factor, scale);
-        Reg::LoadAlign<Bits, BROADCAST>(largest, amax);
-        Reg::Duplicate(magnitude, MAGNITUDE);
-    }
-
-    __simd_callee__ static inline void Observe(Reg::RegTensor<Bits>& largest, Reg::RegTensor<X>& values,
-                                               Reg::RegTensor<Bits>& magnitude, Reg::MaskReg& valid, Reg::MaskReg& all)
-    {
-        Reg::RegTensor<Bits> bits;
-        Reg::And(bits, (Reg::RegTensor<Bits>&)values, magnitude, valid);
-        Reg::Max(largest, largest, bits, all);
+        Largest::Finish(amax, largest, all);
     }
 
     // Leaves each code in the lowest byte of its element's lane.
@@ -131,15 +115,6 @@ private:
         Reg::RegTensor<float> scaled;
         Reg::Mul(scaled, values, factor, all);
         Reg::Cast<Y, float, SATURATING>((Reg::RegTensor<Y>&)codes, scaled, all);
-    }
-
-    // The store needs no barrier after Begin's load of the same address: both go through one register.
-    __simd_callee__ static inline void Finish(__ubuf__ Bits* amax, Reg::RegTensor<Bits>& largest, Reg::MaskReg& all)
-    {
-        constexpr Reg::StoreDist FIRST =
-            NARROW ? Reg::StoreDist::DIST_FIRST_ELEMENT_B16 : Reg::StoreDist::DIST_FIRST_ELEMENT_B32;
-        Reg::Reduce<Reg::ReduceType::MAX>(largest, largest, all);
-        Reg::StoreAlign<Bits, FIRST>(amax, largest, all);
     }
 };
 

@@ -42,6 +42,15 @@ inline ops::OpAICoreConfig AnyShapeConfig()
     return config;
 }
 
+// The SoCs that have the operators on groups. The ascend310p lacks their copies and their atomics.
+inline void AddGroupedSocs(ops::OpAICoreDef& core)
+{
+    ops::OpAICoreConfig config = AnyShapeConfig();
+    for (const char* soc : {"ascend950", "ascend910b", "ascend910_93"}) {
+        core.AddConfig(soc, config);
+    }
+}
+
 }  // namespace aq
 
 #endif

@@ -70,6 +70,14 @@ inline ge::graphStatus SplitElements(gert::TilingContext& context, int64_t total
     return context.SetBlockDim(static_cast<uint32_t>(BlocksOf(split)));
 }
 
+inline ge::graphStatus NeedNoWorkspace(gert::TilingContext& context)
+{
+    size_t* workspace = context.GetWorkspaceSizes(1);
+    AQ_REQUIRE(workspace != nullptr, "the context has no room for a workspace size");
+    workspace[0] = 0;
+    return ge::GRAPH_SUCCESS;
+}
+
 // What a kernel needs in order to call SyncAll, and to find `userBytes` at GetUserWorkspace.
 inline ge::graphStatus AllowSyncAll(gert::TilingContext& context, size_t userBytes = 0)
 {

@@ -17,6 +17,7 @@ public:
     // Every core must call this.
     __aicore__ inline void Init(AscendC::TPipe& pipe, GM_ADDR amax, uint32_t groups)
     {
+        groups_ = groups;
         writer_.Init(pipe, amax, 1, GROUP_WINDOW);
         const int64_t cores = AscendC::GetBlockNum();
         for (int64_t at = AscendC::GetBlockIdx() * GROUP_WINDOW; at < groups; at += cores * GROUP_WINDOW) {
@@ -29,23 +30,46 @@ public:
         }
     }
 
-    // A window of running maxima, all zero.
-    __aicore__ inline AscendC::LocalTensor<Bits> Open(uint32_t count)
+    __aicore__ inline bool IsOpen() const { return used_ > 0; }
+
+    // Groups come in order. When one lies beyond the window, Close it and Open the next.
+    __aicore__ inline bool Holds(uint32_t group) const { return IsOpen() && group - first_ < GROUP_WINDOW; }
+
+    // Starts a window of running maxima at this group, all zero. Returns its length.
+    __aicore__ inline uint32_t Open(uint32_t group)
     {
-        const AscendC::LocalTensor<Bits> window = writer_.Acquire();
-        Zero(window, count);
-        return window;
+        const uint32_t count = PieceLength(group, groups_, GROUP_WINDOW);
+        window_ = writer_.Acquire();
+        Zero(window_, count);
+        first_ = group;
+        return count;
     }
 
-    __aicore__ inline void Merge(const AscendC::LocalTensor<Bits>& window, uint32_t firstGroup, uint32_t count)
+    __aicore__ inline const AscendC::LocalTensor<Bits>& Window() const { return window_; }
+
+    // The group's place in the window, which is merged up to there.
+    __aicore__ inline uint32_t Use(uint32_t group)
     {
-        AscendC::SetAtomicMax<Bits>();
-        writer_.Write(window, firstGroup, count);
-        AscendC::SetAtomicNone();
+        used_ = group - first_ + 1;
+        return group - first_;
+    }
+
+    __aicore__ inline void Close()
+    {
+        if (IsOpen()) {
+            AscendC::SetAtomicMax<Bits>();
+            writer_.Write(window_, first_, used_);
+            AscendC::SetAtomicNone();
+            used_ = 0;
+        }
     }
 
 private:
     TileWriter<Bits> writer_;
+    AscendC::LocalTensor<Bits> window_;
+    uint32_t groups_;
+    uint32_t first_ = 0;
+    uint32_t used_ = 0;
 };
 
 }  // namespace aq

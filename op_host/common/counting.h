@@ -1,0 +1,42 @@
+// Tiling for the kernels that count with BinCounts.
+#ifndef AQ_OP_HOST_COMMON_COUNTING_H
+#define AQ_OP_HOST_COMMON_COUNTING_H
+
+#include "../../op_kernel/histogram_v2_tiling.h"
+#include "real_types.h"
+#include "shapes.h"
+#include "split.h"
+
+namespace aq {
+
+// These leave the smallest UB room for tiles of 1024 elements.
+constexpr int64_t MAX_BINS_IN_UB = 32768;
+// The Histograms instruction fills this many counters at once.
+constexpr int64_t COUNTER_UNIT = 128;
+
+inline ge::graphStatus RequireCountable(const char* name, const gert::Shape& x)
+{
+    AQ_REQUIRE(x.GetDimNum() <= MAX_RANK, "%s has rank %zu; it must be at most 8", name, x.GetDimNum());
+    AQ_REQUIRE(x.GetShapeSize() <= INT32_MAX, "%s has %ld elements; int32 counts hold 2^31 - 1", name,
+               x.GetShapeSize());
+    return ge::GRAPH_SUCCESS;
+}
+
+// The first input is counted. Finding an element's bin takes `scratchBytes` of UB.
+inline ge::graphStatus SplitForCounting(gert::TilingContext& context, int64_t bins, int64_t scratchBytes,
+                                        AqHistogramV2Tiling& tiling)
+{
+    const int64_t counters = bins <= MAX_BINS_IN_UB ? CeilDiv(bins + 1, COUNTER_UNIT) * COUNTER_UNIT : 0;
+    tiling.bins = static_cast<uint32_t>(bins);
+    tiling.counters = static_cast<uint32_t>(counters);
+    // A bin number, and on the ascend950 its page and its slot.
+    const int64_t found = HasRegisterApi(context) ? 6 : 4;
+    const int64_t perElement =
+        DOUBLE_BUFFER * BytesOfReal(context.GetInputDesc(0)->GetDataType()) + found + scratchBytes;
+    const int64_t fixed = (counters + BIN_WINDOW) * 4 + VectorCores(context) * FLAG_BYTES;
+    return SplitElements(context, InputShape(context, 0).GetShapeSize(), {perElement, fixed}, tiling.split);
+}
+
+}  // namespace aq
+
+#endif
