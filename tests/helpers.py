@@ -1,12 +1,14 @@
 import os
 import subprocess
 import sys
+from contextlib import nullcontext
 from ctypes import POINTER, byref, c_int, c_int32, c_int64, c_uint64, c_void_p
 from pathlib import Path
 
 import ml_dtypes
 import numpy as np
 
+import ascquant as aq
 from ascquant import dtypes, npu, target
 from ascquant.aclnn import Buffer, argument_types, bind
 from ascquant.memory import NUMPY
@@ -59,6 +61,19 @@ def assert_same(actual, expected):
         with np.errstate(invalid="ignore"):
             compared = ~(np.isnan(got) & np.isnan(wanted))
         np.testing.assert_array_equal(bits(got) * compared, bits(wanted) * compared)
+
+
+def on(where, **options):
+    return nullcontext() if where == "cpu" else aq.emulate(where, **options)
+
+
+def assert_agrees(name, *arguments, **options):
+    expected = getattr(aq.oracle, name)(*arguments, **options)
+    several = isinstance(expected, tuple)
+    expected = expected if several else (expected,)
+    out = tuple(garbage(each.shape, each.dtype) for each in expected)
+    getattr(aq, name)(*arguments, **options, out=out if several else out[0])
+    assert_same(out, expected)
 
 
 def python(*arguments, **environment):

@@ -1,7 +1,6 @@
 """HistogramV2 and MinMax against the oracle, on the CPU and on the checked emulator as each SoC."""
 
 import re
-from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -19,24 +18,11 @@ from ascquant.emulator.socs import SOCS
 from ascquant.memory import NUMPY
 from ascquant.registry import operators
 from checking import check, having, in_scratch_folder, only  # noqa: F401
-from helpers import ROOT, assert_same, f32, garbage
+from helpers import ROOT, assert_agrees, f32, garbage, on
 
 OP = operators()["histogram_v2"]
 # The ascend910_93 runs the ascend910b's code.
 TARGETS = ["cpu", "ascend950", "ascend910b", "ascend310p"]
-
-
-def on(where, **options):
-    return nullcontext() if where == "cpu" else aq.emulate(where, **options)
-
-
-def assert_agrees(name, *arguments, **options):
-    expected = getattr(aq.oracle, name)(*arguments, **options)
-    several = isinstance(expected, tuple)
-    expected = expected if several else (expected,)
-    out = tuple(garbage(each.shape, each.dtype) for each in expected)
-    getattr(aq, name)(*arguments, **options, out=out if several else out[0])
-    assert_same(out, expected)
 
 
 def assert_every_way_of_counting(size, float_counts):

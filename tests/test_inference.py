@@ -7,6 +7,8 @@ import pytest
 
 import ascquant as aq
 from ascquant import target
+from ascquant.aclnn import Buffer
+from ascquant.check.case import invoke
 from ascquant.check.suite import built_in_cases
 from ascquant.registry import operators
 from helpers import infer
@@ -21,13 +23,14 @@ def launches(op, cases, soc):
 
     def record(launched, buffers, attrs, *_):
         if launched is op:
+            buffers = [Buffer(*each) if isinstance(each, tuple) else each for each in buffers]
             seen.append((buffers[: len(op.inputs)], dict(zip(op.attrs, attrs, strict=True)), buffers[len(op.inputs) :]))
 
     for case in cases:
         inputs, options = case.build(case.generator())
         token = target.emulated.set(target.Target(SimpleNamespace(launch=record), soc))
         try:
-            getattr(aq, op.name)(*inputs.values(), **options)
+            invoke(getattr(aq, op.name), op.name, inputs.values(), options)
         finally:
             target.emulated.reset(token)
         while seen:

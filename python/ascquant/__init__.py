@@ -4,11 +4,14 @@ from . import emulator, npu, oracle
 from .emulator.run import emulate
 from .errors import LaunchError, UnsupportedError
 from .ops.add import add
+from .ops.count_tokens import count_tokens
 from .ops.fill import fill
 from .ops.group_quant import group_quant
+from .ops.grouped_amax import grouped_amax
 from .ops.grouped_quant_max import grouped_quant_max
 from .ops.histogram_v2 import histc, histogram_v2
 from .ops.min_max import min_max
+from .ops.scale_from_amax import scale_from_amax
 
 __version__ = "0.1.0"
 
@@ -16,14 +19,17 @@ __all__ = [
     "LaunchError",
     "UnsupportedError",
     "add",
+    "count_tokens",
     "emulate",
     "emulator",
     "fill",
     "group_quant",
+    "grouped_amax",
     "grouped_quant_max",
     "histc",
     "histogram_v2",
     "min_max",
     "npu",
     "oracle",
+    "scale_from_amax",
 ]

@@ -72,6 +72,13 @@ def take_optional(memory: Memory, op: Operator, port: str, value: object, dtype:
     return given
 
 
+def require_rank(name: str, given: Input, least: int = 0) -> Input:
+    if not least <= len(given.shape) <= MAX_RANK:
+        allowed = f"{least} to {MAX_RANK}" if least else f"at most {MAX_RANK}"
+        raise ValueError(f"{name} has shape {given.shape}; it must have {allowed} dimensions")
+    return given
+
+
 def choose(argument: str, value: object, choices: Sequence[str], context: str = "") -> str:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{argument} is {value!r}; {context}it must be {dtypes.listing(list(map(repr, choices)))}")
@@ -90,7 +97,7 @@ class Call(NamedTuple):
     memory: Memory
     op: Operator
     inputs: tuple[Input, ...]
-    attrs: tuple[int | str, ...]
+    attrs: tuple[float | str, ...]
     outputs: tuple[Output, ...]
 
     @property

@@ -1,12 +1,15 @@
 """One comparison to make, before it has run."""
 
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from .. import oracle
+from ..registry import operators
 
 Host = NDArray[Any]
 Options = dict[str, Any]
@@ -17,6 +20,14 @@ Delivery = Literal["copied", "rewritten", "queued"]
 class Arguments(NamedTuple):
     inputs: dict[str, Host]  # by port, in order
     options: Options
+
+
+def invoke(function: Callable[..., Any], op: str, inputs: Collection[Any], options: Options) -> Any:
+    """Calls an operator or its oracle. Inputs come in the order of the ports, though it may take some only by name."""
+    by_name = getattr(oracle, op).__kwdefaults__ or {}
+    ports = dict(zip(operators()[op].inputs, inputs, strict=False))
+    named = {port: ports.pop(port) for port in by_name if port in ports}
+    return function(*ports.values(), **named, **options)
 
 
 class Unusable(Exception):

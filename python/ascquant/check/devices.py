@@ -13,7 +13,7 @@ from .. import npu, target
 from ..errors import LaunchError
 from ..memory import Array
 from ..npu import library, package
-from .case import Case, Delivery, Host, Options, Unusable
+from .case import Case, Delivery, Host, Options, Unusable, invoke
 from .plan import BuiltIn
 
 DEVICES = ("auto", "npu", "cpu", "emulator")
@@ -44,7 +44,7 @@ class Device:
 
 
 def _call(op: str, inputs: Sequence[Array], options: Options, out: Sequence[Array]) -> None:
-    getattr(ascquant, op)(*inputs, **options, out=tuple(out) if len(out) > 1 else out[0])
+    invoke(getattr(ascquant, op), op, inputs, options | {"out": tuple(out) if len(out) > 1 else out[0]})
 
 
 class Emulator(Device):

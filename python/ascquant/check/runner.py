@@ -12,7 +12,7 @@ import numpy as np
 from .. import dtypes
 from ..emulator import CompileError, SanitizerError
 from ..errors import UnsupportedError
-from .case import Arguments, Case, Earlier, Host, Unusable
+from .case import Arguments, Case, Earlier, Host, Unusable, invoke
 from .compare import Comparison, Curve, compare, fill_with_garbage
 from .devices import Device, Npu
 from .plan import Plan, plan_for
@@ -60,7 +60,7 @@ class _Trial:
 
     def __init__(self, case: Case, plan: Plan, arguments: Arguments) -> None:
         self.case, self.plan, self.arguments = case, plan, arguments
-        results = plan.oracle()(*arguments.inputs.values(), **arguments.options)
+        results = invoke(plan.oracle(), case.op, arguments.inputs.values(), arguments.options)
         results = results if isinstance(results, tuple) else (results,)
         self.expected = {port: np.asarray(result) for port, result in zip(plan.op.outputs, results, strict=True)}
         self.actual: dict[str, Host] = {}

@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 
 from .. import dtypes
-from ..call import MAX_RANK, Call, Output, choose, take_input
+from ..call import Call, Output, choose, require_rank, take_input
 from ..dtypes import DType
 from ..groups import list_type_code, take_group_list
 from ..memory import NUMPY, Array, Memory, is_tensor
@@ -33,9 +33,7 @@ def prepare(
 ) -> Call:
     dtype, mode = read_format(dst_type, round_mode)
     list_type = list_type_code(group_list_type)
-    values = take_input(memory, OP, "x", x)
-    if not 2 <= len(values.shape) <= MAX_RANK:
-        raise ValueError(f"x has shape {values.shape}; it must have 2 to {MAX_RANK} dimensions")
+    values = require_rank("x", take_input(memory, OP, "x", x), 2)
     scales = take_input(memory, OP, "scale", scale)
     groups = take_group_list(memory, OP, "group_list", group_list, values.shape[0], bool(list_type), padded)
     if scales.shape != groups.shape:

@@ -17,11 +17,14 @@ def read_options(bins: object, y_dtype: object) -> tuple[int, dtypes.DType]:
     return whole_number("bins", bins, MAX_BINS), dtypes.parse("y_dtype", y_dtype, OP.dtypes["y"])
 
 
-def _take_x(memory: Memory, x: object) -> Input:
-    values = take_values(memory, x)
+def require_countable(name: str, values: Input) -> Input:
     if (size := math.prod(values.shape)) > MAX_ELEMENTS:
-        raise ValueError(f"x has {size} elements; int32 counts allow at most {MAX_ELEMENTS}")
+        raise ValueError(f"{name} has {size} elements; int32 counts allow at most {MAX_ELEMENTS}")
     return values
+
+
+def _take_x(memory: Memory, x: object) -> Input:
+    return require_countable("x", take_values(memory, x))
 
 
 def prepare(memory: Memory, x: object, min: object, max: object, bins: object = 100, y_dtype: object = "int32") -> Call:

@@ -1,5 +1,5 @@
 from ..bounds import wide_type
-from ..call import MAX_RANK, Call, Input, Output, take_input
+from ..call import Call, Input, Output, require_rank, take_input
 from ..memory import NUMPY, Array, Memory, is_tensor
 from ..registry import operators
 
@@ -7,10 +7,7 @@ OP = operators()["min_max"]
 
 
 def take_values(memory: Memory, x: object) -> Input:
-    values = take_input(memory, OP, "x", x)
-    if len(values.shape) > MAX_RANK:
-        raise ValueError(f"x has shape {values.shape}; it must have at most {MAX_RANK} dimensions")
-    return values
+    return require_rank("x", take_input(memory, OP, "x", x))
 
 
 def prepare(memory: Memory, x: object) -> Call:

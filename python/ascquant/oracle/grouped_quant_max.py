@@ -7,8 +7,7 @@ from numpy.typing import NDArray
 from ..memory import NUMPY
 from ..ops.grouped_quant_max import prepare
 from . import float8
-
-CHUNK = 1 << 20  # elements; bounds the temporaries
+from .grouped_amax import CHUNK, grouped_amax
 
 
 def grouped_quant_max(
@@ -32,14 +31,10 @@ def grouped_quant_max(
     codes[ends[-1] :] = 0
     for group, (first, last) in enumerate(zip([0, *ends[:-1]], ends, strict=True)):
         source, target = x[first:last].reshape(-1), codes[first:last].reshape(-1)
-        largest = np.float32(0)
         with np.errstate(all="ignore"):
             for at in range(0, source.size, CHUNK):
-                values = source[at : at + CHUNK].astype(np.float32)
-                largest = np.maximum(largest, np.abs(values).max())  # both propagate NaN
-                scaled = values * np.float32(scale[group])
+                scaled = source[at : at + CHUNK].astype(np.float32) * np.float32(scale[group])
                 target[at : at + CHUNK] = float8.encode(
                     scaled, format_name, saturate=True, hybrid=round_mode == "hybrid"
                 )
-            amax[group] = largest
-    return y, amax
+    return y, grouped_amax(x, ends, padded=True, out=amax)

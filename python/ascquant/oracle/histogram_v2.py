@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from ..memory import NUMPY
 from ..ops.histogram_v2 import histc_bounds, prepare_numpy
-from .grouped_quant_max import CHUNK
+from .grouped_amax import CHUNK
 from .min_max import min_max
 
 Host = NDArray[Any]

@@ -1,5 +1,25 @@
 """Importing this registers each operator as torch.ops.ascquant.<name>."""
 
-from . import add, fill, group_quant, grouped_quant_max, histogram_v2, min_max
+from . import (
+    add,
+    count_tokens,
+    fill,
+    group_quant,
+    grouped_amax,
+    grouped_quant_max,
+    histogram_v2,
+    min_max,
+    scale_from_amax,
+)
 
-__all__ = ["add", "fill", "group_quant", "grouped_quant_max", "histogram_v2", "min_max"]
+__all__ = [
+    "add",
+    "count_tokens",
+    "fill",
+    "group_quant",
+    "grouped_amax",
+    "grouped_quant_max",
+    "histogram_v2",
+    "min_max",
+    "scale_from_amax",
+]

@@ -1,0 +1,25 @@
+import torch
+
+from ..ops.scale_from_amax import OP, prepare, read_options
+from .library import TorchOperator
+
+_operator = TorchOperator(
+    OP,
+    '(Tensor amax, Tensor? previous=None, str dst_type="float8_e5m2", float? target=None, int margin=0, '
+    "bool power_of_two=False, bool inverse=False) -> Tensor",
+    prepare,
+)
+
+
+def call(
+    amax: torch.Tensor,
+    previous: object,
+    dst_type: object,
+    target: object,
+    margin: object,
+    power_of_two: bool,
+    inverse: bool,
+    out: object,
+) -> torch.Tensor:
+    dtype, goal, steps = read_options(dst_type, target, margin)
+    return _operator((amax, previous), (dtype.name, goal, steps, bool(power_of_two), bool(inverse)), out)[0]
