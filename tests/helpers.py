@@ -122,7 +122,7 @@ def on_npu(operator):
         if (out := options.get("out")) is None:
             return results
         for given, result in zip(out, results, strict=True) if isinstance(out, tuple) else [(out, results)]:
-            bits(given)[...] = bits(result)
+            given.reshape(-1).view(np.uint8)[:] = result.reshape(-1).view(np.uint8)
         return out
 
     return call

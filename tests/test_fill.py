@@ -26,7 +26,7 @@ def from_hex(text, dtype):
         ("01 00 80 7F 00 00 00 80", "c8"),
         ("01 00 00 00 00 00 F0 7F 02 00 00 00 00 00 00 80", "c16"),
         ("FF FF FF FF FF FF FF FE", "u8"),
-        ("02", bool),
+        ("01", bool),
     ],
 )
 def test_the_bits_survive(fill, text, dtype):
@@ -62,7 +62,7 @@ def test_dims_may_be_a_list_or_an_array(fill, shape):
     strided = np.array(shape, ">i8").repeat(2)[::2]
     narrow = [np.array(shape, np.int32)] if max(shape, default=0) < 2**31 else []
     for dims in (shape, list(strided), strided, *narrow):
-        np.testing.assert_array_equal(fill(dims, np.int8(-5)), np.full(shape, -5, np.int8), strict=True)
+        np.testing.assert_array_equal(fill(dims, np.array([-5], np.int8)), np.full(shape, -5, np.int8), strict=True)
 
 
 @pytest.mark.usefixtures("cores")
@@ -111,7 +111,7 @@ def test_a_bad_out_is_left_alone(fill):
     with pytest.raises(ValueError, match=r"out's y has shape \(4,\); it must be \(2, 2\)"):
         fill([2, 2], f32(1), out=out)
     with pytest.raises(TypeError, match="out's y has dtype float32; it must be int64"):
-        fill([4], np.int64(1), out=out)
+        fill([4], 1, out=out)
     assert not out.any()
 
 

@@ -23,6 +23,6 @@ def contests(rows: int, columns: int, _groups: int) -> Iterator[Contest]:
 
         import torch
 
-        tensor = torch.from_numpy(out)
-        ours = partial(fill, dims, torch.from_numpy(value), out=tensor)
-        yield Contest(name, out.nbytes, ours, {TORCH: partial(torch.full, dims, 3, out=tensor)})
+        ours = partial(fill, dims, torch.from_numpy(value), out=torch.from_numpy(out))
+        theirs = partial(torch.full, dims, 3, out=torch.from_numpy(np.empty_like(out)))
+        yield Contest(name, out.nbytes, ours, {TORCH: theirs})

@@ -19,10 +19,10 @@ class NpuLibrary(Library):
         super().__init__(CDLL(str(found.library)), runtime=CDLL("libascendcl.so"))
         self._package = found
 
-    def _entry_points(self, op: Operator, form: str) -> tuple[Any, Any]:
+    def _bind_phases(self, op: Operator, form: str) -> tuple[Any, Any]:
         self._package.require_operator(op.name)
         try:
-            return super()._entry_points(op, form)
+            return super()._bind_phases(op, form)
         except LaunchError as error:  # the package is older than the operator
             raise self._package.missing(op.name, f" ({error})") from None
 
