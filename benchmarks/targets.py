@@ -37,8 +37,8 @@ def report(line: str, met: bool) -> bool:
     return met
 
 
-def match_peers(contests: Iterable[Contest]) -> None:
-    """For an operator whose target is to be no slower than any peer."""
+def match_peers(contests: Iterable[Contest], speedup: Callable[[str], float] = lambda _: 1) -> None:
+    """For an operator whose target is to be no slower than any peer, or by a contest's name, so many times as fast."""
     results = [measure(contest, repeats=15) for contest in contests]
     print("Measured on the CPU ({}, {} threads), {} x {}".format(*describe_cpu(), ROWS, COLUMNS))
     met = []
@@ -46,7 +46,8 @@ def match_peers(contests: Iterable[Contest]) -> None:
         times = ", ".join(f"{name} {seconds * 1e3:.1f} ms" for name, seconds in result.seconds.items())
         met += [report(f"{result.name}: {peer}: {reason}", False) for peer, reason in result.absent.items()]
         if ratios := [result.speedup(peer) for peer in list(result.seconds)[1:]]:
-            met.append(report(f"{result.name}: {times}, {min(ratios):.2f} times ours (at least 1)", min(ratios) >= 1))
+            ratio, target = min(ratios), speedup(result.name)
+            met.append(report(f"{result.name}: {times}, {ratio:.2f} times ours (at least {target})", ratio >= target))
     raise SystemExit(0 if all(met) else 1)
 
 

@@ -4,6 +4,7 @@
 
 #include "common/ordered.h"
 #include "common/repeats.h"
+#include "common/saturation.h"
 
 namespace aq {
 
@@ -13,20 +14,6 @@ __aicore__ inline void Widen(const AscendC::LocalTensor<float>& dst, const Ascen
 {
     Ordered(count).Cast(dst, src, AscendC::RoundMode::CAST_NONE);
 }
-
-// Casts to integers clamp only while a control bit says so, and these chips do not reset it when a kernel starts.
-class CastsSaturate {
-public:
-    __aicore__ inline CastsSaturate() : saved_(AscendC::GetSaturationFlag<MODE>())
-    {
-        AscendC::SetSaturationFlag<MODE>(true);
-    }
-    __aicore__ inline ~CastsSaturate() { AscendC::SetSaturationFlag<MODE>(saved_); }
-
-private:
-    static constexpr AscendC::SaturationMode MODE = AscendC::SaturationMode::CAST;
-    bool saved_;
-};
 
 // Repeats a short row through a tile.
 class RowSpreader {

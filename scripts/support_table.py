@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from importlib import import_module
 from importlib.util import find_spec
 from itertools import product
@@ -14,6 +14,7 @@ from ascquant.registry import Operator, Row, operators
 
 PAGE = Path(__file__).parents[1] / "docs/support.md"
 KERNEL, ABSENT, LIBRARY, NUMPY_ONLY = "yes", "-", "library", "NumPy"
+ROUTED = {1: "renamed", 2: "two"}  # by launches
 INTRODUCTION = f"""\
 # Support by operator, dtype and SoC
 
@@ -23,6 +24,8 @@ The CPU runs what the ascend950 does.
 | mark | meaning |
 |---|---|
 | {KERNEL} | one launch of our kernel, on the AI Core |
+| {ROUTED[1]} | from Python only: one launch, of a row whose dtypes hold the same bits |
+| {ROUTED[2]} | from Python only: two launches, with the same result as one would give |
 | {LIBRARY} | outside the AI Core: NumPy on the host, and torch on an NPU |
 | {NUMPY_ONLY} | outside the AI Core, and for NumPy arrays only |
 | {ABSENT} | `aq.UnsupportedError` |
@@ -40,7 +43,12 @@ def combinations(op: Operator) -> dict[Row, Marks]:
         for row in rows:
             found[row][soc] = KERNEL
     module = f"ascquant.ops.{op.name}"
-    for dtype in getattr(import_module(module), "WITHOUT_KERNEL", ()) if find_spec(module) else ():
+    python = import_module(module) if find_spec(module) else None
+    launches: Callable[[str], dict[Row, int]] = getattr(python, "launches", lambda _: {})
+    for soc in op.socs:
+        for row, count in launches(soc).items():
+            found[row].setdefault(soc, ROUTED[count])
+    for dtype in getattr(python, "WITHOUT_KERNEL", ()):
         choices = [op.dtypes[port] if port in op.value_depend else (dtype,) for port in op.inputs + op.outputs]
         for row in product(*choices):
             found[row] = dict.fromkeys(SOCS, NUMPY_ONLY if dtype is dtypes.STRING else LIBRARY)

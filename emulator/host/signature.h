@@ -15,6 +15,7 @@ struct PortInfo {
 struct AttrInfo {
     std::string name;
     AttrValue defaultValue;
+    bool required = false;  // the default then gives only the type
 };
 
 struct Signature {

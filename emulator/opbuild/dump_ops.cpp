@@ -30,6 +30,7 @@ void Print(const aqemu::AttrInfo& attr)
 {
     cout << "{\"name\":" << std::quoted(attr.name) << ",\"default\":";
     std::visit([](const auto& value) { Print(value); }, attr.defaultValue);
+    cout << (attr.required ? ",\"required\":true" : "");
     cout << '}';
 }
 

@@ -56,9 +56,9 @@ def ports(declaration: Json) -> list[Json]:
 
 
 def dtype_rows(definition: Json, soc: Json) -> list[tuple[int, ...]]:
-    """A SoC's own columns replace the operator's."""
+    """A SoC's own columns replace the operator's. Rows that differ only in their formats are one here."""
     columns = {port["name"]: port["types"] for port in ports(definition) + ports(soc)}
-    return list(zip(*columns.values(), strict=True))
+    return list(dict.fromkeys(zip(*columns.values(), strict=True)))
 
 
 def describe(definition: Json, prototype: Json | None) -> Json:
@@ -126,21 +126,26 @@ def aclnn_exports(op: Json) -> str:
 
 
 def kernel_instantiations(op: Json, rows: list[tuple[int, ...]]) -> str:
-    """Includes the kernel's .cpp once for each row. Its headers are guarded, so rows share what they can."""
+    """Includes the kernel's .cpp once for each row. Its headers are guarded, so rows share what they can.
+
+    A build that defines AQ_WANTS_ROW(index) gets only some of the rows.
+    """
     entry = f"aq_{op['name']}"
     port_names = [name.upper() for name in op["inputs"] + op["outputs"]]
     arguments = ", ".join(f"arguments[{index}]" for index in range(len(port_names) + 2))
     lines = [BANNER, '#include "kernel_operator.h"', '#include "../kernel/library.h"']
+    lines += ["#ifndef AQ_WANTS_ROW", "#define AQ_WANTS_ROW(index) 1", "#endif"]
     table = []
     for index, row in enumerate(rows):
         macros = {entry: f"{entry}_{index}"}
         for port, code in zip(port_names, row, strict=True):
             macros |= {f"DTYPE_{port}": C_TYPES.get(code, "unknown"), f"ORIG_DTYPE_{port}": str(code)}
-        lines += [f"#define {name} {value}" for name, value in macros.items()]
+        wanted = f"#if AQ_WANTS_ROW({index})"
+        lines += [wanted, *(f"#define {name} {value}" for name, value in macros.items())]
         lines += [f'#include "{op["name"]}.cpp"', *(f"#undef {name}" for name in macros)]
-        lines += [f"static const int DTYPES_{index}[] = {{{', '.join(map(str, row))}}};", ""]
+        lines += [f"static const int DTYPES_{index}[] = {{{', '.join(map(str, row))}}};", "#endif", ""]
         call = f"[](uint8_t* const* arguments) {{ {entry}_{index}({arguments}); }}"
-        table.append(f'    {{"{op["type"]}", DTYPES_{index}, {call}}},')
+        table += [wanted, f'    {{"{op["type"]}", DTYPES_{index}, {call}}},', "#endif"]
     lines += ["static const aqemu::Kernel KERNELS[] = {", *table, "};"]
     return "\n".join([*lines, "static const aqemu::RegisteredKernels REGISTERED(KERNELS);", ""])
 

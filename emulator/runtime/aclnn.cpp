@@ -79,6 +79,36 @@ void AddRegions(Launch& launch, const std::vector<const aclTensor*>& tensors, co
     }
 }
 
+// Every row takes ND. A tensor in another format needs a row that declares it for all ports.
+void CheckFormats(const Arguments& arguments, const ops::OpDef& def, const std::string& soc)
+{
+    std::vector<const aclTensor*> tensors = arguments.inputs;
+    tensors.insert(tensors.end(), arguments.outputs.begin(), arguments.outputs.end());
+    const auto isPlain = [](const aclTensor* tensor) { return tensor == nullptr || tensor->format == ge::FORMAT_ND; };
+    const auto odd = std::find_if_not(tensors.begin(), tensors.end(), isPlain);
+    if (odd == tensors.end()) {
+        return;
+    }
+    const auto port = [&](size_t i) -> const ops::OpParamDef& {
+        const size_t inputs = def.inputs.size();
+        const ops::OpAICoreConfig& config = def.aicore.configs.at(soc);
+        return i < inputs ? OnSoc(def.inputs[i], config.inputs) : OnSoc(def.outputs[i - inputs], config.outputs);
+    };
+    for (size_t row = 0; row < port(0).formats.size(); ++row) {
+        bool fits = true;
+        for (size_t i = 0; i < tensors.size(); ++i) {
+            fits &= tensors[i] == nullptr || (tensors[i]->format == port(i).formats.at(row) &&
+                                              tensors[i]->port.desc.GetDataType() == port(i).info.types.at(row));
+        }
+        if (fits) {
+            return;
+        }
+    }
+    throw Failure(PARAM_INVALID, port(odd - tensors.begin()).info.name +
+                                     " must be a contiguous ND tensor: no row has " + "these dtypes in the format " +
+                                     std::to_string((*odd)->format));
+}
+
 // As in CANN, an optional input has no say in the choice, so the tiling function must check its dtype.
 const Kernel& FindKernel(const Device& device, const std::string& opType, const Node& node)
 {
@@ -130,6 +160,7 @@ std::unique_ptr<aclOpExecutor> MakeExecutor(const Arguments& arguments)
     AddRegions(launch, arguments.inputs, def.inputs, Role::INPUT);
     AddRegions(launch, arguments.outputs, def.outputs, Role::OUTPUT);
     const Kernel& kernel = FindKernel(*executor->device, arguments.opType, node);
+    CheckFormats(arguments, def, executor->device->Platform().soc);
     // CANN launches nothing when every output is empty.
     const auto written = [](const Region& region) { return region.IsResult() && region.bytes > 0; };
     if (std::any_of(launch.arguments.begin(), launch.arguments.end(), written)) {

@@ -7,15 +7,22 @@
 extern "C" {
 
 AQ_EXPORT aclTensor* aclCreateTensor(const int64_t* viewDims, uint64_t viewDimsNum, int dataType, const int64_t* stride,
-                                     int64_t offset, int format, const int64_t*, uint64_t, void* tensorData)
+                                     int64_t offset, int format, const int64_t* storageDims, uint64_t storageDimsNum,
+                                     void* tensorData)
 {
     if (viewDims == nullptr && viewDimsNum > 0) {
         return nullptr;
     }
-    auto* tensor = new aclTensor{{}, offset == 0 && format == ge::FORMAT_ND};
+    auto* tensor = new aclTensor{{}, offset == 0, format};
     tensor->port.data = static_cast<uint8_t*>(tensorData);
     tensor->port.desc.SetDataType(static_cast<ge::DataType>(dataType));
     gert::Shape& shape = tensor->port.shape.MutableStorageShape();
+    if (format == ge::FORMAT_NC1HWC0 && storageDims != nullptr) {
+        // The view is only the tensor's shape before it was tiled and padded.
+        viewDims = storageDims;
+        viewDimsNum = storageDimsNum;
+        stride = nullptr;
+    }
     for (uint64_t axis = 0; axis < viewDimsNum; ++axis) {
         shape.AppendDim(viewDims[axis]);
     }

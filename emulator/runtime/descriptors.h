@@ -4,7 +4,8 @@
 
 struct aclTensor {
     aqemu::Port port;
-    bool dense;  // contiguous, in the ND format, and at the start of its storage
+    bool dense;  // contiguous, and at the start of its storage
+    int format = ge::FORMAT_ND;
 };
 
 // To the operator, it is an int64 tensor on the host.

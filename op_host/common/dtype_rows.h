@@ -10,9 +10,14 @@ namespace aq {
 // An OpDef lists dtypes by port, and entry i of every port is one kernel. This takes them a kernel at a time.
 class DtypeRows {
 public:
-    void Add(std::vector<ge::DataType> row) { rows_.push_back(std::move(row)); }
+    // All of a row's ports have one format.
+    void Add(std::vector<ge::DataType> row, ge::Format format = ge::FORMAT_ND)
+    {
+        rows_.push_back(std::move(row));
+        formats_.push_back(format);
+    }
 
-    // Gives an ND port the next column.
+    // Gives a port the next column.
     ops::OpParamDef& Declare(ops::OpParamDef& port, ops::Option need = ops::REQUIRED)
     {
         std::vector<ge::DataType> column;
@@ -20,12 +25,12 @@ public:
             column.push_back(row.at(next_));
         }
         ++next_;
-        const std::vector<ge::Format> formats(column.size(), ge::FORMAT_ND);
-        return port.ParamType(need).DataType(column).Format(formats).UnknownShapeFormat(formats);
+        return port.ParamType(need).DataType(column).Format(formats_).UnknownShapeFormat(formats_);
     }
 
 private:
     std::vector<std::vector<ge::DataType>> rows_;
+    std::vector<ge::Format> formats_;
     size_t next_ = 0;
 };
 

@@ -11,6 +11,8 @@ enum class Float8 : int32_t { HIFLOAT8 = 34, E5M2 = 35, E4M3 = 36 };
 
 // Encoding in software takes this many buffers of 32 bits an element.
 constexpr uint32_t SOFT_FLOAT8_BUFFERS = 5;
+// Decoding hifloat8 in software takes a float for each code.
+constexpr uint32_t HIFLOAT8_TABLE_BYTES = 256 * sizeof(float);
 
 }  // namespace aq
 

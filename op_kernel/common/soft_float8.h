@@ -1,5 +1,5 @@
-// The 8-bit floats on chips that have no instruction for them, with the bits that the ascend950's saturating Cast
-// gives. These chips have no shift by a vector either, so powers of two are made as floats.
+// The 8-bit floats on chips that have no instruction for them, with the bits that the ascend950's Cast gives.
+// These chips have no shift by a vector either, so powers of two are made as floats.
 #ifndef AQ_OP_KERNEL_COMMON_SOFT_FLOAT8_H
 #define AQ_OP_KERNEL_COMMON_SOFT_FLOAT8_H
 
@@ -11,7 +11,7 @@ namespace aq {
 // The float32 bits of (1 + eighths / 8) * 2^exponent.
 __aicore__ constexpr int32_t FloatBits(int32_t exponent, int32_t eighths = 0)
 {
-    return (exponent + 127) << 23 | eighths << 20;
+    return ((exponent + 127) << 23) + (eighths << 20);
 }
 
 class SoftFloat8 {
@@ -29,8 +29,9 @@ public:
     // A buffer that is free between calls of Encode.
     __aicore__ inline const Ints& Spare() const { return code_; }
 
-    // Overwrites the values. Only hifloat8 has a hybrid rule.
-    template <Float8 format>
+    // Overwrites the values. Only hifloat8 has a hybrid rule. Saturation turns NaN into 0; without it, an overflow
+    // takes the code after the largest value.
+    template <Float8 format, bool saturates = true>
     __aicore__ inline void Encode(const AscendC::LocalTensor<uint8_t>& codes, const AscendC::LocalTensor<float>& values,
                                   uint32_t count, bool hybrid) const
     {
@@ -41,11 +42,11 @@ public:
         v.Adds(isNumber_, code_, -(FloatBits(128) + 1));
         v.ShiftRightLogical(isNumber_, isNumber_, 31);
         if constexpr (format == Float8::E5M2) {
-            EncodeMagnitude<2, -14, FloatBits(15, 6)>(v);
+            EncodeMagnitude<2, -14, FloatBits(15, saturates ? 6 : 8)>(v);
         } else if constexpr (format == Float8::E4M3) {
-            EncodeMagnitude<3, -6, FloatBits(8, 6)>(v);
+            EncodeMagnitude<3, -6, FloatBits(8, saturates ? 6 : 7)>(v);
         } else {
-            RoundToHifloat8(v, hybrid);
+            RoundToHifloat8<FloatBits(15, saturates ? 0 : 4)>(v, hybrid);
             EncodeExactHifloat8(v);
             v.Min(sign, sign, code_);  // there is one zero: with the sign bit it would be NaN
         }
@@ -53,6 +54,11 @@ public:
         v.Muls(sign, sign, -128);
         v.Add(code_, code_, sign);
         v.Mul(code_, code_, isNumber_);
+        if constexpr (!saturates) {
+            v.Adds(isNumber_, isNumber_, -1);
+            v.Muls(isNumber_, isNumber_, format == Float8::HIFLOAT8 ? 128 : -0x7F);
+            v.Add(code_, code_, isNumber_);
+        }
         v.Cast(AsFloats(a_), code_, AscendC::RoundMode::CAST_RINT);
         v.Cast(b_.ReinterpretCast<half>(), AsFloats(a_), AscendC::RoundMode::CAST_RINT);
         v.Cast(codes.ReinterpretCast<int8_t>(), b_.ReinterpretCast<half>(), AscendC::RoundMode::CAST_RINT);
@@ -86,15 +92,15 @@ private:
         v.Maxs(lost, lost, 0);
     }
 
+    template <int32_t largest>
     __aicore__ inline void RoundToHifloat8(const Ordered& v, bool hybrid) const
     {
-        constexpr int32_t LARGEST = FloatBits(15);
         constexpr int32_t FRACTION_BITS = 14;
         constexpr int32_t ONE_HALF = 1 << (FRACTION_BITS - 1);
         const Ints& step = a_;
         const Ints& lost = b_;
         const Ints& nudge = c_;
-        v.Mins(code_, code_, LARGEST);
+        v.Mins(code_, code_, largest);
         v.ShiftRight(step, code_, 23);
         v.Adds(step, step, -BIAS);
         if (hybrid) {
@@ -129,7 +135,7 @@ private:
         v.Muls(step, step, BINADE);
         v.Adds(step, step, FloatBits(-3));
         v.Mul(AsFloats(code_), AsFloats(b_), AsFloats(step));
-        v.Mins(code_, code_, LARGEST);
+        v.Mins(code_, code_, largest);
     }
 
     // With n the size of the exponent, a code is a prefix, the exponent's sign, and (8n + eighths) >> lost. The prefix

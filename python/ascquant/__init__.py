@@ -4,6 +4,7 @@ from . import emulator, npu, oracle
 from .emulator.run import emulate
 from .errors import LaunchError, UnsupportedError
 from .ops.add import add
+from .ops.cast import cast
 from .ops.count_tokens import count_tokens
 from .ops.fill import fill
 from .ops.group_quant import group_quant
@@ -19,6 +20,7 @@ __all__ = [
     "LaunchError",
     "UnsupportedError",
     "add",
+    "cast",
     "count_tokens",
     "emulate",
     "emulator",

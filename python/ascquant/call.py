@@ -105,6 +105,10 @@ class Call(NamedTuple):
         """The operator that serves this call in a GE graph."""
         return self.op.type
 
+    def steps(self, soc: str) -> tuple["Call", ...]:
+        """Its launches. Each takes the outputs of the one before, and may give the same bits another type's name."""
+        return (self,)
+
     def results(self, out: object = None) -> tuple[Array, ...]:
         """Fresh outputs, or those in `out` once they are known to fit."""
         memory, names = self.memory, self.op.outputs

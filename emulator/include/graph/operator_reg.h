@@ -61,9 +61,9 @@ public:
         return *this;
     }
 
-    PrototypeBuilder& Attr(const char* name, const AttrValue& value)
+    PrototypeBuilder& Attr(const char* name, const AttrValue& value, bool required = false)
     {
-        signature_.attrs.push_back({name, value});
+        signature_.attrs.push_back({name, value, required});
         return *this;
     }
 
@@ -82,4 +82,5 @@ private:
 #define OUTPUT(name, types) Output(#name, types)
 #define DATATYPE(symbol, types) DataType(#symbol, types)
 #define ATTR(name, Kind, value) Attr(#name, aqemu::PrototypeBuilder::Kind(value))
+#define REQUIRED_ATTR(name, Kind) Attr(#name, aqemu::PrototypeBuilder::Kind(), true)
 #define OP_END_FACTORY_REG(type) End();

@@ -60,6 +60,6 @@ inline int GetSizeByDataType(DataType data_type)
                                                                                       : 1;
 }
 
-enum Format { FORMAT_ND = 2 };
+enum Format { FORMAT_ND = 2, FORMAT_NC1HWC0 = 3 };
 
 }  // namespace ge

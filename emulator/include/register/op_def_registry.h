@@ -31,7 +31,12 @@ class OpParamDef {
 public:
     explicit OpParamDef(const char* name) : info{name, {}} {}
 
-    OpParamDef& Format(std::vector<ge::Format>) { return *this; }
+    OpParamDef& Format(std::vector<ge::Format> list)
+    {
+        formats = std::move(list);
+        return *this;
+    }
+
     OpParamDef& UnknownShapeFormat(std::vector<ge::Format>) { return *this; }
 
     OpParamDef& ParamType(Option param_type)
@@ -61,6 +66,7 @@ public:
     }
 
     aqemu::PortInfo info;
+    std::vector<ge::Format> formats;
     bool startsAsZeros = false;
 };
 
@@ -68,7 +74,13 @@ class OpAttrDef {
 public:
     explicit OpAttrDef(const char* name) : info{name, {}} {}
 
-    OpAttrDef& AttrType(Option) { return *this; }
+    OpAttrDef& AttrType(Option attr_type)
+    {
+        info.required = attr_type == REQUIRED;
+        return *this;
+    }
+
+    OpAttrDef& Int() { return Default(0); }
     OpAttrDef& Int(int64_t value) { return Default(value); }
     OpAttrDef& Float(float value) { return Default(value); }
     OpAttrDef& Bool(bool value) { return Default(value); }
@@ -151,15 +163,21 @@ public:
 
 namespace aqemu {
 
-// Whether a memset precedes the kernel. It needs both InitValue and SetNeedAtomic, and a SoC's own declaration of an
-// output replaces the operator's InitValue too.
+// A SoC's own declaration of a port replaces the operator's, its InitValue included.
+inline const ops::OpParamDef& OnSoc(const ops::OpParamDef& port, const std::deque<ops::OpParamDef>& ownPorts)
+{
+    for (const ops::OpParamDef& own : ownPorts) {
+        if (own.info.name == port.info.name) {
+            return own;
+        }
+    }
+    return port;
+}
+
+// Whether a memset precedes the kernel. It needs both InitValue and SetNeedAtomic.
 inline bool IsCleared(const ops::OpDef& def, const std::string& soc, size_t output, const Tiling& tiling)
 {
-    const ops::OpParamDef* port = &def.outputs.at(output);
-    for (const ops::OpParamDef& own : def.aicore.configs.at(soc).outputs) {
-        port = own.info.name == port->info.name ? &own : port;
-    }
-    return tiling.needAtomic && port->startsAsZeros;
+    return tiling.needAtomic && OnSoc(def.outputs.at(output), def.aicore.configs.at(soc).outputs).startsAsZeros;
 }
 
 inline std::map<std::string, ops::OpDef>& OpDefs()

@@ -37,6 +37,7 @@ CheckedCore::CheckedCore(Machine& machine, uint32_t block, UnifiedMemory ub) : m
     state.blockIdx = block;
     state.blockNum = machine.launch.blocks;
     state.tilingKey = machine.launch.tilingKey;
+    state.ctrl = state.ctrlAtRest = ctrl::AT_START ^ machine.settings.flippedControl;
     state.ub = ub.data;
     state.ubBytes = machine.settings.ubBytes;
     state.perturbation = machine.settings.perturbation;

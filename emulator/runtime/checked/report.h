@@ -25,6 +25,7 @@ struct Report {
 struct Settings {
     const char* kernelLibrary;
     const char* soc;
+    uint64_t flippedControl;  // the bits of CTRL that a core does not start with as usual
     uint32_t architecture;
     uint32_t cores;
     uint32_t ubBytes;

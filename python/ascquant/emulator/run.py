@@ -30,10 +30,23 @@ class Run:
     launches: list[Launch] = field(default_factory=list)
 
 
+# An operator with more dtype rows than this is compiled a part at a time, as its rows are used.
+ROWS_AT_ONCE = 40
+
+
 @cache
-def _operator_library(name: str, soc: str) -> Path:
-    source = f'#include "{library_folder() / "kernels" / soc / name}_rows.cpp"\n'
+def _operator_library(name: str, soc: str, part: int) -> Path:
+    # By its text, so that SoCs with one architecture and the same rows share a library.
+    rows = (library_folder() / "kernels" / soc / f"{name}_rows.cpp").read_text(encoding="utf-8")
+    source = f"#define AQ_WANTS_ROW(index) (index / {ROWS_AT_ONCE} == {part})\n{rows}"
     return compile_library(source, SOCS[soc], [f"-I{library_folder() / 'op_kernel'}"])
+
+
+def _part(op: Operator, soc: str, buffers: Sequence[Any]) -> int:
+    """Which part has the row for these arguments. If none does, the launch will say so."""
+    given = [(port, buffer[2]) for port, buffer in enumerate(buffers) if isinstance(buffer, tuple)]
+    fitting = (index for index, row in enumerate(op.socs[soc]) if all(row[port] is dtype for port, dtype in given))
+    return next(fitting, 0) // ROWS_AT_ONCE
 
 
 class CheckedLibrary(Library):
@@ -44,8 +57,9 @@ class CheckedLibrary(Library):
         self._soc, self._run = soc, run
 
     def launch(self, op: Operator, buffers: Sequence[Any], *arguments: Any, **options: Any) -> None:
+        kernels = _operator_library(op.name, self._soc.name, _part(op, self._soc.name, buffers))
         # Our kernels do not lean on the compiler's auto-sync.
-        with checking(_operator_library(op.name, self._soc.name), self._soc, auto_sync=False) as report:
+        with checking(kernels, self._soc, auto_sync=False) as report:
             super().launch(op, buffers, *arguments, **options)
         if report.finished:
             self._run.launches.append(Launch(op.type, report.blocks, report.gm_bytes))

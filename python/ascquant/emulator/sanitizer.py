@@ -31,6 +31,7 @@ class Settings(Structure):
     _fields_ = (
         ("library", c_char_p),
         ("soc", c_char_p),
+        ("flipped_control", c_uint64),
         ("architecture", c_uint32),
         ("cores", c_uint32),
         ("ub_bytes", c_uint32),
@@ -41,6 +42,8 @@ class Settings(Structure):
     )
 
 
+# The bits of CTRL that differ from the default when a kernel starts, as bit 48 does in a device's saturation mode.
+flipped_control: ContextVar[int] = ContextVar("flipped_control", default=0)
 # The kind and the seed of emulator/runtime/core.h's Perturbation.
 perturbation: ContextVar[tuple[int, int]] = ContextVar("perturbation", default=(0, 0))
 
@@ -81,6 +84,7 @@ def checking(library: Path, soc: Soc, auto_sync: bool, timeout: float = 0) -> It
     settings = Settings(
         bytes(library),
         soc.name.encode(),
+        flipped_control.get(),
         soc.architecture,
         soc.cores,
         soc.ub_bytes,

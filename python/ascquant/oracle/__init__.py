@@ -1,6 +1,7 @@
 """What every operator must compute, in plain NumPy. It shares only its argument checks with the operators."""
 
 from .add import add
+from .cast import cast
 from .count_tokens import count_tokens
 from .fill import fill
 from .group_quant import group_quant
@@ -12,6 +13,7 @@ from .scale_from_amax import scale_from_amax
 
 __all__ = [
     "add",
+    "cast",
     "count_tokens",
     "fill",
     "group_quant",

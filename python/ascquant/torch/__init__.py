@@ -2,6 +2,7 @@
 
 from . import (
     add,
+    cast,
     count_tokens,
     fill,
     group_quant,
@@ -14,6 +15,7 @@ from . import (
 
 __all__ = [
     "add",
+    "cast",
     "count_tokens",
     "fill",
     "group_quant",

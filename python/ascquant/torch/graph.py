@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .. import npu
-from ..call import Call, Output
+from ..call import Call, Input, Output
 from ..dtypes import BY_NAME, INT64, DType
 from ..npu import package
 from .memory import STORAGE_NAMES, TorchMemory, first_device
@@ -16,25 +16,45 @@ def _storage(dtype: DType) -> DType:
     return BY_NAME[STORAGE_NAMES[dtype.name]]
 
 
-def _bitcast(ge: Any, tensor: Any, dtype: DType) -> Any:
-    return ge.custom_op("Bitcast", inputs={"x": tensor}, outputs=["y"], attrs={"type": ge.attr.DataType(dtype.code)})
+def _bitcast(ge: Any, tensor: Any, held: DType, wanted: DType) -> Any:
+    if held is wanted:
+        return tensor
+    return ge.custom_op("Bitcast", inputs={"x": tensor}, outputs=["y"], attrs={"type": ge.attr.DataType(wanted.code)})
 
 
-def _to_storage(ge: Any, tensor: Any, port: Output) -> Any:
+def _reshape(ge: Any, tensor: Any, shape: Any) -> Any:
+    attrs = {"axis": ge.attr.Int(0), "num_axes": ge.attr.Int(-1)}
+    return ge.custom_op("Reshape", inputs={"x": tensor, "shape": shape}, outputs=["y"], attrs=attrs)
+
+
+def _repacked_shape(ge: Any, tensor: Any, port: Input | Output, arithmetic: str) -> Any:
+    """With the last size multiplied or divided by the packing. The sizes may be unknown until the graph runs."""
+    shape = ge.custom_op("Shape", inputs={"x": tensor}, outputs=["y"], attrs={"dtype": ge.attr.Int(INT64.code)})
+    factors = ge.Const([1] * (len(port.shape) - 1) + [port.dtype.packing], dtype=INT64.code)
+    return ge.custom_op(arithmetic, inputs={"x1": shape, "x2": factors}, outputs=["y"], attrs={})
+
+
+def _from_storage(ge: Any, tensor: Any, port: Input) -> tuple[Any, DType]:
+    """A GE tensor with the input's elements, and the type that it has so far."""
+    if isinstance(tensor, list):  # torchair has already packed a list that holds a symbol
+        return ge.Const(tensor, dtype=port.dtype.code), port.dtype
+    if port.array is None:
+        return None, port.dtype
+    if port.dtype.packing == 1:
+        return tensor, _storage(port.dtype)
+    # A narrowing Bitcast adds a last dimension.
+    shape = _repacked_shape(ge, tensor, port, "Mul")
+    return _reshape(ge, _bitcast(ge, tensor, _storage(port.dtype), port.dtype), shape), port.dtype
+
+
+def _to_storage(ge: Any, tensor: Any, held: DType, port: Output) -> Any:
     storage, packing = _storage(port.dtype), port.dtype.packing
     if packing == 1:
-        return tensor if storage is port.dtype else _bitcast(ge, tensor, storage)
-
-    def reshape(x: Any, shape: Any) -> Any:
-        attrs = {"axis": ge.attr.Int(0), "num_axes": ge.attr.Int(-1)}
-        return ge.custom_op("Reshape", inputs={"x": x, "shape": shape}, outputs=["y"], attrs=attrs)
-
-    # A widening Bitcast consumes a last dimension of just one stored element. The sizes may be unknown until it runs.
-    shape = ge.custom_op("Shape", inputs={"x": tensor}, outputs=["y"], attrs={"dtype": ge.attr.Int(INT64.code)})
-    divisors = ge.Const([1] * (len(port.shape) - 1) + [packing], dtype=INT64.code)
-    stored_shape = ge.custom_op("Div", inputs={"x1": shape, "x2": divisors}, outputs=["y"], attrs={})
-    packed = _bitcast(ge, reshape(tensor, ge.Const([-1, packing], dtype=INT64.code)), storage)
-    return reshape(packed, stored_shape)
+        return _bitcast(ge, tensor, held, storage)
+    # A widening Bitcast consumes a last dimension of just one stored element.
+    shape = _repacked_shape(ge, tensor, port, "Div")
+    in_rows = _reshape(ge, tensor, ge.Const([-1, packing], dtype=INT64.code))
+    return _reshape(ge, _bitcast(ge, in_rows, held, storage), shape)
 
 
 class Converter:
@@ -71,21 +91,21 @@ class Converter:
         if call.node_type == op.type:  # and not one of CANN's own
             found.require_operator(op.name)
 
-        # torch holds hifloat8 as uint8, but GE chooses the kernel by the true type.
         given = dict(zip(op.inputs, arguments, strict=False)) | options
-        inputs = {name: given.get(name) for name in op.inputs}  # None keeps an absent input's place
-        for name, port in zip(op.inputs, call.inputs, strict=True):
-            if isinstance(inputs[name], list):  # torchair has already packed a list that holds a symbol
-                inputs[name] = ge.Const(inputs[name], dtype=port.dtype.code)
-            elif port.array is not None and _storage(port.dtype) is not port.dtype:
-                inputs[name] = _bitcast(ge, inputs[name], port.dtype)
-        attrs = {
-            name: getattr(ge.attr, _ATTR_KINDS[type(op.attrs[name])])(value)
-            for name, value in zip(op.attrs, call.attrs, strict=True)
-        }
-        made = ge.custom_op(call.node_type, inputs=inputs, outputs=list(op.outputs), attrs=attrs)
-        results = [
-            _to_storage(ge, tensor, port)
-            for tensor, port in zip(made if len(op.outputs) > 1 else [made], call.outputs, strict=True)
-        ]
+        # None keeps an absent input's place.
+        tensors = [_from_storage(ge, given.get(name), port) for name, port in zip(op.inputs, call.inputs, strict=True)]
+        for step in call.steps(soc or "ascend950"):
+            # torch holds hifloat8 as uint8, but GE chooses the kernel by the true type.
+            inputs = {
+                name: _bitcast(ge, tensor, held, port.dtype)
+                for name, (tensor, held), port in zip(op.inputs, tensors, step.inputs, strict=True)
+            }
+            attrs = {
+                name: getattr(ge.attr, _ATTR_KINDS[type(op.attrs[name])])(value)
+                for name, value in zip(op.attrs, step.attrs, strict=True)
+            }
+            made = ge.custom_op(step.node_type, inputs=inputs, outputs=list(op.outputs), attrs=attrs)
+            outputs = made if len(op.outputs) > 1 else [made]
+            tensors = [(tensor, port.dtype) for tensor, port in zip(outputs, step.outputs, strict=True)]
+        results = [_to_storage(ge, *each, port) for each, port in zip(tensors, call.outputs, strict=True)]
         return tuple(results) if len(results) > 1 else results[0]
