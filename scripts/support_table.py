@@ -15,6 +15,7 @@ from ascquant.registry import Operator, Row, operators
 PAGE = Path(__file__).parents[1] / "docs/support.md"
 KERNEL, ABSENT, LIBRARY, NUMPY_ONLY = "yes", "-", "library", "NumPy"
 ROUTED = {1: "renamed", 2: "two"}  # by launches
+SIGNS = {KERNEL: "#", ROUTED[1]: "=", ROUTED[2]: "2", ABSENT: "."}  # in a grid
 INTRODUCTION = f"""\
 # Support by operator, dtype and SoC
 
@@ -93,8 +94,29 @@ def _cell(choices: frozenset[str]) -> str:
     return ", ".join(sorted(choices, key=_place))
 
 
+def grids(op: Operator) -> Iterator[str]:
+    """A grid of input against output for each SoC, where a table would take a hundred lines."""
+    found = {(source.name, result.name): marks for (source, result), marks in combinations(op).items()}
+    names = sorted({name for pair in found for name in pair}, key=_place)
+    width = max(map(len, names))
+    yield f"A line is the dtype of `{op.inputs[0]}`, and a column, by the same numbers, that of `{op.outputs[0]}`."
+    yield "The marks are shortened: " + ", ".join(f'`{sign}` for "{mark}"' for mark, sign in SIGNS.items()) + "."
+    socs = defaultdict(list)
+    for index, soc in enumerate(SOCS):
+        lines = [" " * (3 + width) + "".join(f"{number:3}" for number in range(1, len(names) + 1))]
+        for number, source in enumerate(names, 1):
+            marks = [found[source, result][index] if (source, result) in found else ABSENT for result in names]
+            lines.append(f"{number:2} {source:{width}}" + "".join(f"{SIGNS[mark]:>3}" for mark in marks))
+        socs["\n".join(lines)].append(soc)
+    for grid, alike in socs.items():
+        yield f"\n### {', '.join(alike)}\n\n```text\n{grid}\n```"
+
+
 def table(op: Operator) -> Iterator[str]:
     ports = op.inputs + op.outputs
+    if len(ports) == 2 and len(op.dtypes[ports[1]]) > 10:
+        yield from grids(op)
+        return
     header = [*(f"`{port}`" for port in ports), *(soc.removeprefix("ascend") for soc in SOCS)]
     yield f"| {' | '.join(header)} |"
     yield "|---" * len(header) + "|"

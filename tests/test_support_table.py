@@ -1,10 +1,12 @@
 import re
 import runpy
+from collections import defaultdict
 from itertools import product
 
 import pytest
 
 from ascquant.emulator import SOCS
+from ascquant.ops.cast import launches
 from ascquant.registry import operators
 from helpers import ROOT
 
@@ -15,9 +17,23 @@ def test_the_page_is_current():
     assert runpy.run_path(str(ROOT / "scripts/support_table.py"))["page"]() == PAGE, "run scripts/support_table.py"
 
 
+def read_grids(section):
+    marks = defaultdict(dict)
+    for socs, grid in re.findall(r"### (.*?)\n\n```text\n(.*?)\n```", section, re.DOTALL):
+        lines = [line.split()[1:] for line in grid.splitlines()[1:]]
+        for source, *signs in lines:
+            for (result, *_), sign in zip(lines, signs, strict=True):
+                mark = {"#": "yes", "=": "renamed", "2": "two", ".": "-"}[sign]
+                marks[source, result] |= dict.fromkeys(socs.split(", "), mark)
+    return marks
+
+
 def read_back(op):
     """Each combination of dtypes that the page gives an operator, with its marks."""
     (section,) = [text for text in PAGE.split("\n## ")[1:] if op.name in text.partition("\n")[0].split(", ")]
+    if "```" in section:
+        yield from read_grids(section).items()
+        return
     ports = op.inputs + op.outputs
     for line in re.findall(r"^\| (.*) \|$", section.split("\n\n")[1], re.MULTILINE)[1:]:
         cells = line.split(" | ")
@@ -37,5 +53,13 @@ def test_the_lines_spell_out_the_opdefs_rows_once_each(op):
         assert {row for row, marks in listed if marks[soc] == "yes"} == rows
 
 
+def test_casts_of_two_launches_are_marked():
+    marks = dict(read_back(operators()["cast"]))
+    for soc in SOCS:
+        twice = {(source.name, result.name) for (source, result), count in launches(soc).items() if count == 2}
+        assert {pair for pair in marks if marks[pair][soc] == "two"} == twice
+
+
 def test_what_runs_outside_the_ai_core_is_marked():
     assert dict(read_back(operators()["fill"]))["int32", "string", "string"] == dict.fromkeys(SOCS, "NumPy")
+    assert dict(read_back(operators()["add"]))["float64", "float64", "float64"] == dict.fromkeys(SOCS, "library")
