@@ -152,14 +152,14 @@ template <typename T>
 AQ_INLINE void CopyPieces(const AscendC::LocalTensor<T>& dst, const AscendC::GlobalTensor<T>& src, const Pieces& pieces)
 {
     CheckAlignment(pieces.name, src.GetPhyAddr(), sizeof(T));
-    CopyPiecesIn(dst, src.GetPhyAddr(), pieces);
+    CopyPiecesIn(dst, AddressToCopy(src), pieces);
 }
 
 template <typename T>
 AQ_INLINE void CopyPieces(const AscendC::GlobalTensor<T>& dst, const AscendC::LocalTensor<T>& src, const Pieces& pieces)
 {
     CheckAlignment(pieces.name, dst.GetPhyAddr(), sizeof(T));
-    CopyPiecesOut(dst.GetPhyAddr(0), src, pieces);
+    CopyPiecesOut(AddressToCopy(dst), src, pieces);
 }
 
 AQ_INLINE void CopyPieces(const LocalView& dst, const LocalView& src, const Pieces& pieces)
@@ -282,7 +282,7 @@ template <typename T, PaddingMode mode = PaddingMode::Normal>
 AQ_INLINE void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const DataCopyExtParams& params,
                            const DataCopyPadExtParams<T>& pad)
 {
-    aqemu::CopyInPadded<T, mode>(dst, src.GetPhyAddr(), params,
+    aqemu::CopyInPadded<T, mode>(dst, AddressToCopy(src), params,
                                  {pad.isPad, pad.leftPadding, pad.rightPadding, aqemu::PadBits(pad.paddingValue)});
 }
 
@@ -290,13 +290,13 @@ template <typename T, PaddingMode mode = PaddingMode::Normal>
 AQ_INLINE void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const DataCopyParams& params,
                            const DataCopyPadParams& pad)
 {
-    aqemu::CopyInPadded<T, mode>(dst, src.GetPhyAddr(), aqemu::Widen(params), pad);
+    aqemu::CopyInPadded<T, mode>(dst, AddressToCopy(src), aqemu::Widen(params), pad);
 }
 
 template <typename T, PaddingMode mode = PaddingMode::Normal>
 AQ_INLINE void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const DataCopyExtParams& params)
 {
-    aqemu::CopyPiecesOut(dst.GetPhyAddr(0), src, aqemu::UnalignedPieces<T, mode, aqemu::Pipe::MTE3>(params));
+    aqemu::CopyPiecesOut(AddressToCopy(dst), src, aqemu::UnalignedPieces<T, mode, aqemu::Pipe::MTE3>(params));
 }
 
 template <typename T, PaddingMode mode = PaddingMode::Normal>

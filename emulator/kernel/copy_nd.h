@@ -190,7 +190,7 @@ AQ_INLINE void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, c
     }
     aqemu::Issue(aqemu::Pipe::MTE2, "DataCopy");
     uint8_t* ub = aqemu::Reach("DataCopy", dst, (last + 1) * sizeof(T), sizeof(T));
-    aqemu::CopyDimension<dim - 1>(ub, src.GetPhyAddr(), chosen, config.isNearestValueMode);
+    aqemu::CopyDimension<dim - 1>(ub, AddressToCopy(src), chosen, config.isNearestValueMode);
 }
 #endif
 

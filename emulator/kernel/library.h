@@ -36,6 +36,19 @@ AQ_INLINE void Watch(const void* address, size_t bytes, Effect effect)
 
 }  // namespace aqemu
 
+// The compiler calls this at the start of each basic block, which is how the timing model sees scalar work.
+AQ_KEPT AQ_LAMBDA __attribute__((noinline)) void __sanitizer_cov_trace_pc()
+{
+    aqemu::Core* core = aqemu::thisCore;
+    if (core != nullptr) {
+        const uintptr_t address = reinterpret_cast<uintptr_t>(__builtin_return_address(0)) - core->codeBegin;
+        core->scalarCycles += address < core->codeBytes ? core->basicBlockCycles[address] : 0;
+        if (core->timeIsUp) {
+            core->monitor->Fail(aqemu::fault::TIMEOUT, aqemu::TIME_IS_UP);
+        }
+    }
+}
+
 #define AQ_HOOK(name, effect, size, ...)                               \
     AQ_KEPT AQ_LAMBDA void __tsan_##name(void* address, ##__VA_ARGS__) \
     {                                                                  \

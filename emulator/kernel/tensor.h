@@ -103,7 +103,7 @@ public:
 
     AQ_INLINE GlobalTensor operator[](const uint64_t offset) const
     {
-        GlobalTensor rest;
+        GlobalTensor rest = *this;
         rest.SetGlobalBuffer(GetPhyAddr(offset), size_ > offset ? size_ - offset : 0);
         return rest;
     }
@@ -113,16 +113,31 @@ public:
     {
         GlobalTensor<U> other;
         other.SetGlobalBuffer(reinterpret_cast<U*>(data_), size_ * aqemu::ELEMENT_BITS<T> / aqemu::ELEMENT_BITS<U>);
+        other.cacheMode_ = cacheMode_;
         return other;
     }
 
     template <CacheRwMode rwMode = CacheRwMode::RW>
-    AQ_INLINE void SetL2CacheHint(CacheMode)
+    AQ_INLINE void SetL2CacheHint(CacheMode mode)
     {
         static_assert(aqemu::IF_USED<aqemu::ARCH != 2002, char[int(rwMode)]>, "the ascend310p has no SetL2CacheHint");
+        cacheMode_ = mode;  // CANN's headers make no use of rwMode
     }
 
 private:
+    template <typename>
+    friend class GlobalTensor;
+
+    // The address for a copy, which also takes the hint along.
+    AQ_INLINE friend T* AddressToCopy(const GlobalTensor& tensor)
+    {
+        if constexpr (aqemu::CHECKED) {
+            aqemu::thisCore->bypassesL2 = tensor.cacheMode_ == CacheMode::CACHE_MODE_DISABLE;
+        }
+        return tensor.data_;
+    }
+
+    CacheMode cacheMode_ = CacheMode::CACHE_MODE_NORMAL;
     T* data_ = nullptr;
     uint64_t size_ = 0;
 };

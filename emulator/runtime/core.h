@@ -79,6 +79,16 @@ struct Perturbation {
     uint32_t seed = 0;
 };
 
+// Which register instructions the current one waits for: see kernel/reg/timed.h.
+struct RegisterFlow {
+    static constexpr uint32_t REMEMBERED = 256;
+
+    uint32_t depth = 0;
+    uint64_t serial = 1;
+    uint64_t operandsReady = 0;
+    uint64_t resultReady[REMEMBERED] = {};
+};
+
 struct Core {
     uint32_t blockIdx = 0;
     uint32_t blockNum = 0;
@@ -104,6 +114,13 @@ struct Core {
     bool hasDeqScale = false;
     uint16_t deqScale = 0;  // a half
     Perturbation perturbation;
+    bool bypassesL2 = false;                     // the copy that is being issued
+    uint64_t scalarCycles = 0;                   // since the last instruction was issued
+    const uint16_t* basicBlockCycles = nullptr;  // by address in the kernel library
+    uintptr_t codeBegin = 0;
+    size_t codeBytes = 0;
+    RegisterFlow registerFlow;
+    volatile bool timeIsUp = false;
 
     // The registers that configure instructions.
     bool padValueSet = false;  // by SetPadValue

@@ -1,9 +1,11 @@
-// What a checked kernel tells the sanitizer. A kernel built for the fast mode makes none of these calls.
+// What a checked kernel tells the sanitizer and the timing model. The fast mode makes none of these calls.
 #pragma once
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+
+#include "unwatched.h"
 
 namespace aqemu {
 
@@ -29,19 +31,19 @@ constexpr Kind CRASH = "crash";
 constexpr Kind TIMEOUT = "timeout";
 }  // namespace fault
 
+constexpr char TIME_IS_UP[] = "the kernel is still running when its time is up";
+
 // The loads that a register's value was computed from, by instruction number. The latest 64 are known exactly.
 struct Lineage {
     uint64_t oldest = 0;
     uint64_t newest = 0;
     uint64_t recent = 0;  // bit i is instruction newest - i
 
-    void Add(const Lineage& other)
+    AQ_UNWATCHED void Add(const Lineage& other)
     {
-        const uint64_t latest = std::max(newest, other.newest);
-        const auto aged = [latest](const Lineage& each) {
-            return latest - each.newest < 64 ? each.recent << (latest - each.newest) : 0;
-        };
-        recent = aged(*this) | aged(other);
+        const uint64_t latest = newest > other.newest ? newest : other.newest;
+        recent = (latest - newest < 64 ? recent << (latest - newest) : 0) |
+                 (latest - other.newest < 64 ? other.recent << (latest - other.newest) : 0);
         oldest = oldest == 0 || (other.oldest != 0 && other.oldest < oldest) ? other.oldest : oldest;
         newest = latest;
     }
@@ -57,6 +59,22 @@ enum VectorAccess : uint8_t { VEC_STORE = 1, VEC_LOAD = 2, SCALAR_STORE = 4, SCA
 
 enum class Effect : uint8_t { READ, WRITE, ATOMIC };
 
+// A register instruction, as far as its cost goes.
+struct Operation {
+    const char* name;
+    uint32_t bits = 32;  // of an element
+    bool onFloats = true;
+    bool inSoftware = false;  // CANN builds it from several instructions
+};
+
+// An operand whose repeats follow each other without a gap.
+struct Stream {
+    uint8_t* ub;
+    uint32_t bytes;  // in a repeat
+};
+
+constexpr uintptr_t SCALAR_LINE = 64;
+
 // One core's sanitizer. A broken rule ends the launch, so no call returns with an error.
 // `undefined` has a bit for each bit of data, which is set if that bit comes from memory that nobody wrote.
 class Monitor {
@@ -66,9 +84,17 @@ public:
     // Starts an instruction. The accesses that follow are its own, and are not checked against each other.
     virtual void Issue(Pipe pipe, const char* name) = 0;
 
+    // The size of the tensor-level instruction just issued, and the bits of its widest element.
+    virtual void Repeat(uint32_t repeats, uint32_t bits) = 0;
+    // Ends a register instruction.
+    virtual void Execute(const Operation& operation) = 0;
+
     // UB. `selected` has a byte for each byte too, and null selects all.
     virtual void Read(const void* src, void* data, void* undefined, size_t bytes) = 0;
     virtual void Write(void* dst, const void* data, const void* undefined, const void* selected, size_t bytes) = 0;
+    // Stands for the Reads and Writes of all these repeats, which the caller then makes by itself. It does nothing and
+    // returns false if a source has an undefined bit.
+    virtual bool Sweep(Stream dst, const Stream* sources, uint32_t count, uint32_t repeats) = 0;
     // GM to UB on MTE2, UB to GM on MTE3, where CTRL may make it atomic, and UB to UB on V.
     virtual void Copy(void* dst, const void* src, size_t bytes) = 0;
 

@@ -11,10 +11,11 @@
 #define AQ_CHECKED 0
 #endif
 
+#include "../runtime/unwatched.h"
+
 // Mark every function and lambda of the kernel API with these.
 #if AQ_CHECKED
-// Its own loads and stores are not the kernel's, and must not be watched as if they were.
-#define AQ_LAMBDA __attribute__((no_sanitize_thread))
+#define AQ_LAMBDA AQ_UNWATCHED
 #define AQ_INLINED_IF_FAST
 #define AQ_UNROLL
 #else

@@ -66,6 +66,7 @@ template <typename T0 = DefaultType, typename T1 = DefaultType, typename T2, Reg
           typename T3, typename T4>
 AQ_INLINE void MulsCast(T3& dstReg, T4& srcReg, T2 scalarValue, MaskReg& mask)
 {
+    AQ_TIMED({"MulsCast"});
     using namespace aqemu;
     static_assert(std::is_same_v<ElementOf<T0, T3>, half> && std::is_same_v<ElementOf<T1, T4>, float> &&
                       std::is_same_v<T2, float>,

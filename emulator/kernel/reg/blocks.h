@@ -38,6 +38,7 @@ namespace AscendC::Reg {
 template <typename T = DefaultType, DataCopyMode dataMode, typename U>
 AQ_INLINE void LoadAlign(U& dstReg, T* srcAddr, uint32_t dataBlockStride, MaskReg& mask)
 {
+    AQ_TIMED({"strided LoadAlign"});
     using namespace aqemu;
     constexpr int PER_BLOCK = BLOCK_BYTES / sizeof(T);
     IssueStrided<T, U>("LoadAlign", srcAddr, dataBlockStride);
@@ -71,6 +72,7 @@ AQ_INLINE void LoadAlign(U& dstReg, T*& srcAddr, uint32_t dataBlockStride, uint3
 template <typename T = DefaultType, DataCopyMode dataMode, typename U>
 AQ_INLINE void StoreAlign(T* dstAddr, U& srcReg, uint32_t dataBlockStride, MaskReg& mask)
 {
+    AQ_TIMED({"strided StoreAlign"});
     using namespace aqemu;
     constexpr int PER_BLOCK = BLOCK_BYTES / sizeof(T);
     IssueStrided<T, U>("StoreAlign", dstAddr, dataBlockStride);
@@ -90,6 +92,7 @@ AQ_INLINE void StoreAlign(T*& dstAddr, U& srcReg, uint32_t dataBlockStride, uint
 template <typename T = DefaultType, typename U, typename S>
 AQ_INLINE void GatherB(U& dstReg, T* baseAddr, S& index, MaskReg& mask)
 {
+    AQ_TIMED({"GatherB"});
     using namespace aqemu;
     static_assert(IS_SINGLE<T, U>, "GatherB does not take RegTraitNumTwo");
     static_assert(std::is_same_v<typename S::ActualT, uint32_t>, "GatherB takes uint32_t indices");

@@ -71,6 +71,7 @@ template <typename T = DefaultType, typename U = DefaultType, const CastTrait& t
           typename V>
 AQ_INLINE void Cast(S& dstReg, V& srcReg, MaskReg& mask)
 {
+    AQ_TIMED(aqemu::OperationOn<aqemu::ElementOf<T, S>, aqemu::ElementOf<U, V>>("Cast"));
     using namespace aqemu;
     using To = ElementOf<T, S>;
     using From = ElementOf<U, V>;
@@ -109,6 +110,7 @@ template <typename T = DefaultType, RoundMode roundMode = RoundMode::CAST_NONE,
           MaskMergeMode mode = MaskMergeMode::ZEROING, typename S>
 AQ_INLINE void Truncate(S& dstReg, S& srcReg, MaskReg& mask)
 {
+    AQ_TIMED({"Truncate"});
     using namespace aqemu;
     using Float = ElementOf<T, S>;
     static_assert(IS_ONE_OF<Float, half, bfloat16_t, float>, "Reg::Truncate takes half, bfloat16_t or float");

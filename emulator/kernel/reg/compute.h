@@ -62,9 +62,11 @@ AQ_INLINE void CheckDistinct([[maybe_unused]] const char* name, const void* dst,
 }  // namespace aqemu
 
 // Opens an instruction whose element type, E, comes from T and Tensor.
-#define AQ_ELEMENT(Name, Tensor, supported) \
-    using namespace aqemu;                  \
-    using E = ElementOf<T, Tensor>;         \
+#define AQ_ELEMENT(Name, Tensor, supported) AQ_ELEMENT_IN(false, Name, Tensor, supported)
+#define AQ_ELEMENT_IN(inSoftware, Name, Tensor, supported) \
+    using namespace aqemu;                                 \
+    using E = ElementOf<T, Tensor>;                        \
+    AQ_TIMED(OperationOn<E>(#Name, inSoftware));           \
     static_assert(supported, "Reg::" #Name " does not take this element type")
 
 #define AQ_ZEROING(Name, mergeMode) \

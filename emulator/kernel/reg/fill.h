@@ -24,11 +24,16 @@ AQ_INLINE void Move(U& dstReg, U& srcReg)
 {
     static_assert(aqemu::takes::MOVABLE<aqemu::ElementOf<T, U>>, "Move does not take this type");
     dstReg = srcReg;
+    if constexpr (aqemu::CHECKED) {
+        aqemu::Register& first = aqemu::RegisterOf(dstReg, 0);
+        aqemu::Trace(first, [&](int i) AQ_LAMBDA { return aqemu::Undefined(first, i); }, first);
+    }
 }
 
 template <typename T = DefaultType, MaskMergeMode mode = MaskMergeMode::MERGING, typename U>
 AQ_INLINE void Move(U& dstReg, U& srcReg, MaskReg mask)
 {
+    AQ_TIMED({"Move"});
     static_assert(aqemu::takes::MOVABLE<aqemu::ElementOf<T, U>>, "Move does not take this type");
     static_assert(mode == MaskMergeMode::MERGING, "Move takes only MaskMergeMode::MERGING");
     aqemu::CopySelected<MaskMergeMode::MERGING>(dstReg, srcReg, mask);
@@ -37,6 +42,7 @@ AQ_INLINE void Move(U& dstReg, U& srcReg, MaskReg mask)
 template <typename T = DefaultType, typename U, typename S>
 AQ_INLINE void Duplicate(S& dstReg, U scalarValue)
 {
+    AQ_TIMED({"Duplicate"});
     using namespace aqemu;
     using E = ElementOf<T, S>;
     static_assert(!std::is_same_v<E, int4x2_t>, "Duplicate does not take this type");
@@ -51,6 +57,7 @@ AQ_INLINE void Duplicate(S& dstReg, U scalarValue)
 template <typename T = DefaultType, MaskMergeMode mode = MaskMergeMode::ZEROING, typename U, typename S>
 AQ_INLINE void Duplicate(S& dstReg, U scalarValue, MaskReg& mask)
 {
+    AQ_TIMED({"Duplicate"});
     S all;
     Duplicate<T>(all, scalarValue);
     aqemu::CopySelected<mode>(dstReg, all, mask);
@@ -60,6 +67,7 @@ template <typename T = DefaultType, HighLowPart pos = HighLowPart::LOWEST, MaskM
           typename S>
 AQ_INLINE void Duplicate(S& dstReg, S& srcReg, MaskReg& mask)
 {
+    AQ_TIMED({"Duplicate"});
     using namespace aqemu;
     static_assert(!std::is_same_v<ElementOf<T, S>, int4x2_t>, "Duplicate does not take this type");
     static_assert(pos == HighLowPart::LOWEST, "Duplicate takes only HighLowPart::LOWEST");
@@ -75,6 +83,7 @@ AQ_INLINE void Duplicate(S& dstReg, S& srcReg, MaskReg& mask)
 template <typename T = DefaultType, IndexOrder order = IndexOrder::INCREASE_ORDER, typename U, typename S>
 AQ_INLINE void Arange(S& dstReg, U scalarValue)
 {
+    AQ_TIMED(aqemu::OperationOn<aqemu::ElementOf<T, S>>("Arange"));
     using namespace aqemu;
     using E = ElementOf<T, S>;
     constexpr bool RISING = order == IndexOrder::INCREASE_ORDER;

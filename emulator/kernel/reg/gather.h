@@ -45,6 +45,7 @@ namespace AscendC::Reg {
 template <typename T0 = DefaultType, typename T1, typename T2 = DefaultType, typename T3, typename T4>
 AQ_INLINE void Gather(T3& dstReg, T1* baseAddr, T4& index, MaskReg& mask)
 {
+    AQ_TIMED({"Gather"});
     using namespace aqemu;
     using E = ElementOf<T0, T3>;
     static_assert(takes::REALS<T1> && (sizeof(T1) == 1 ? sizeof(E) == 2 && std::is_integral_v<E> &&
@@ -71,6 +72,7 @@ AQ_INLINE void Gather(T3& dstReg, T1* baseAddr, T4& index, MaskReg& mask)
 template <typename T = DefaultType, typename U = DefaultType, typename S, typename V>
 AQ_INLINE void Scatter(T* baseAddr, S& srcReg, V& index, MaskReg& mask)
 {
+    AQ_TIMED({"Scatter"});
     using namespace aqemu;
     static_assert(takes::REALS<ElementOf<T, S>>, "Scatter does not take this type");
     static_assert(IS_INDEX_FOR<T, S::REG_NUM, V>, "Scatter does not take these indices for this type");
@@ -91,6 +93,7 @@ AQ_INLINE void Scatter(T* baseAddr, S& srcReg, V& index, MaskReg& mask)
 template <typename T = DefaultType, typename U = DefaultType, typename S, typename V>
 AQ_INLINE void Gather(S& dstReg, S& srcReg, V& indexReg)
 {
+    AQ_TIMED({"Gather from a register"});
     using namespace aqemu;
     using E = ElementOf<T, S>;
     static_assert(sizeof(E) < 8 && S::REG_NUM == 1,

@@ -9,6 +9,7 @@ template <typename T = DefaultType, typename U = DefaultType, HistogramsBinType 
           typename V>
 AQ_INLINE void Histograms(V& dstReg, S& srcReg, MaskReg& mask)
 {
+    AQ_TIMED({"Histograms"});
     using namespace aqemu;
     static_assert(std::is_same_v<ElementOf<T, S>, uint8_t> && std::is_same_v<ElementOf<U, V>, uint16_t>,
                   "Histograms counts uint8_t into uint16_t");

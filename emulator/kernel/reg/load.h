@@ -105,6 +105,7 @@ namespace AscendC::Reg {
 template <typename T = DefaultType, LoadDist dist = LoadDist::DIST_NORM, typename U>
 AQ_INLINE void LoadAlign(U& dstReg, T* srcAddr)
 {
+    AQ_TIMED({"LoadAlign"});
     using namespace aqemu;
     constexpr LoadRule RULE = RuleOf(dist);
     static_assert(RULE.shape != LoadRule::UNDOCUMENTED, "LoadAlign: this LoadDist is not documented for the ascend950");
@@ -137,6 +138,7 @@ AQ_INLINE void LoadAlign(U& dstReg, T* srcAddr, AddrReg offset)
 template <typename T = DefaultType, LoadDist dist, typename U>
 AQ_INLINE void LoadAlign(U& dstReg0, U& dstReg1, T* srcAddr)
 {
+    AQ_TIMED({"LoadAlign"});
     using namespace aqemu;
     constexpr LoadRule RULE = RuleOf(dist);
     static_assert(RULE.shape == LoadRule::DUAL, "LoadAlign into two registers takes DIST_DINTLV_B8, B16 or B32");

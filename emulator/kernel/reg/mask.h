@@ -81,6 +81,7 @@ AQ_INLINE Register BitsOfMask(const Mask& mask)
 template <typename Function>
 AQ_INLINE void MapBits(Mask& dst, Function function, const Mask& a, const Mask& b, const Mask& c)
 {
+    AQ_TIMED({"mask"});
     const auto undefinedPart = [&](int i) AQ_LAMBDA {
         const Bytes result = function(a.part[i], b.part[i], c.part[i]);
         Bytes varies = {};
@@ -106,6 +107,7 @@ namespace AscendC::Reg {
 template <typename T, MaskPattern mode = MaskPattern::ALL, const RegTrait& regTrait = RegTraitNumOne>
 AQ_INLINE MaskReg CreateMask()
 {
+    AQ_TIMED({"mask"});
     using namespace aqemu;
     using Lane = MaskLane<T, regTrait>;
     constexpr uint32_t LANES = REGISTER_BYTES / sizeof(Lane);
@@ -127,6 +129,7 @@ AQ_INLINE MaskReg CreateMask()
 template <typename T, const RegTrait& regTrait = RegTraitNumOne>
 AQ_INLINE MaskReg UpdateMask(uint32_t& scalarValue)
 {
+    AQ_TIMED({"mask"});
     using Lane = aqemu::MaskLane<T, regTrait>;
     constexpr uint32_t LANES = aqemu::REGISTER_BYTES / sizeof(Lane);
     const uint32_t count = scalarValue;
@@ -138,6 +141,7 @@ AQ_INLINE MaskReg UpdateMask(uint32_t& scalarValue)
 template <typename T = DefaultType, int16_t offset, typename U>
 AQ_INLINE void MaskGenWithRegTensor(MaskReg& dst, U& srcReg)
 {
+    AQ_TIMED({"MaskGenWithRegTensor"});
     constexpr int SIZE = sizeof(aqemu::ElementOf<T, U>);
     static_assert((SIZE == 2 || SIZE == 4) && U::REG_NUM == 1, "MaskGenWithRegTensor takes a type of 2 or 4 bytes");
     static_assert(0 <= offset && offset < 8 * SIZE, "MaskGenWithRegTensor: the offset lies outside the register");
@@ -148,6 +152,7 @@ AQ_INLINE void MaskGenWithRegTensor(MaskReg& dst, U& srcReg)
 template <typename T>
 AQ_INLINE MaskReg MoveMask()
 {
+    AQ_TIMED({"mask"});
     using namespace aqemu;
     static_assert(sizeof(T) == 2 || sizeof(T) == 4, "MoveMask takes a type of 2 or 4 bytes");
     Register bits;
@@ -182,6 +187,7 @@ AQ_INLINE void Move(MaskReg& dst, MaskReg& src) { dst = src; }
 template <typename T>
 AQ_INLINE void Interleave(MaskReg& dst0, MaskReg& dst1, MaskReg& src0, MaskReg& src1)
 {
+    AQ_TIMED({"mask rearrangement"});
     static_assert(aqemu::IS_REGISTER_SIZE<T> && sizeof(T) < 8, "Interleave of masks takes a type of 1, 2 or 4 bytes");
     aqemu::ZipBoth<T>(dst0, dst1, src0, src1);
 }
@@ -189,6 +195,7 @@ AQ_INLINE void Interleave(MaskReg& dst0, MaskReg& dst1, MaskReg& src0, MaskReg& 
 template <typename T>
 AQ_INLINE void DeInterleave(MaskReg& dst0, MaskReg& dst1, MaskReg& src0, MaskReg& src1)
 {
+    AQ_TIMED({"mask rearrangement"});
     static_assert(aqemu::IS_REGISTER_SIZE<T> && sizeof(T) < 8, "DeInterleave of masks takes a type of 1, 2 or 4 bytes");
     aqemu::UnzipBoth<T>(dst0, dst1, src0, src1);
 }
@@ -197,12 +204,14 @@ AQ_INLINE void DeInterleave(MaskReg& dst0, MaskReg& dst1, MaskReg& src0, MaskReg
 template <HighLowPart part = HighLowPart::LOWEST>
 AQ_INLINE void Pack(MaskReg& dst, MaskReg& src)
 {
+    AQ_TIMED({"mask rearrangement"});
     aqemu::PackLowHalves<uint8_t, part == HighLowPart::HIGHEST>(dst, src);
 }
 
 template <HighLowPart part = HighLowPart::LOWEST>
 AQ_INLINE void UnPack(MaskReg& dst, MaskReg& src)
 {
+    AQ_TIMED({"mask rearrangement"});
     aqemu::Zip<uint8_t, part == HighLowPart::HIGHEST>(dst, src, aqemu::Zeros());
 }
 

@@ -17,6 +17,7 @@ namespace AscendC::Reg {
 template <typename T, MaskDist dist = MaskDist::DIST_NORM>
 AQ_INLINE void LoadAlign(MaskReg& mask, T* srcAddr)
 {
+    AQ_TIMED({"LoadAlign"});
     using namespace aqemu;
     static_assert(IS_REGISTER_SIZE<T>, "LoadAlign of a mask takes a type of 1, 2, 4 or 8 bytes");
     IssueAt("LoadAlign", srcAddr, MASK_ALIGNMENT<dist>);
@@ -48,6 +49,7 @@ AQ_INLINE void LoadAlign(MaskReg& mask, T* srcAddr, AddrReg offset)
 template <typename T, MaskDist dist = MaskDist::DIST_NORM>
 AQ_INLINE void StoreAlign(T* dstAddr, MaskReg& mask)
 {
+    AQ_TIMED({"StoreAlign"});
     using namespace aqemu;
     static_assert(IS_REGISTER_SIZE<T>, "StoreAlign of a mask takes a type of 1, 2, 4 or 8 bytes");
     static_assert(dist != MaskDist::DIST_DS, "StoreAlign of a mask takes DIST_NORM or DIST_PACK");

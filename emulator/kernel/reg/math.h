@@ -60,11 +60,12 @@ namespace AscendC::Reg {
 
 // Opens a function whose mode is a MaskMergeMode or points to its own struct, and defines METHOD.
 #define AQ_METHOD(Name, types)                                                                                 \
-    AQ_ELEMENT(Name, U, types);                                                                                \
+    using namespace aqemu;                                                                                     \
     static_assert(IS_ONE_OF<decltype(mode), MaskMergeMode, const Name##SpecificMode*>,                         \
                   "Reg::" #Name " takes a MaskMergeMode or the address of a constexpr " #Name "SpecificMode"); \
     constexpr auto SPECIFIC = SpecificModeOf<Name##SpecificMode>(mode);                                        \
     constexpr lane::Method METHOD = MethodOfMode(SPECIFIC);                                                    \
+    AQ_ELEMENT_IN(METHOD != lane::Method::INSTRUCTION || std::is_integral_v<E>, Name, U, types);               \
     AQ_ZEROING(Name, SPECIFIC.mrgMode);                                                                        \
     static_assert(HasMethod<E>(METHOD) && HasMethod<E>(MethodOf(SPECIFIC.algo)),                               \
                   "Reg::" #Name " does not have this algorithm for this element type")

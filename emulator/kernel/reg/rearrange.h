@@ -23,6 +23,7 @@ namespace AscendC::Reg {
 template <typename T = DefaultType, typename U>
 AQ_INLINE void Interleave(U& dstReg0, U& dstReg1, U& srcReg0, U& srcReg1)
 {
+    AQ_TIMED({"Interleave"});
     using namespace aqemu;
     CheckInterleaving<T>("Interleave", dstReg0, dstReg1);
     AQ_UNROLL
@@ -35,6 +36,7 @@ AQ_INLINE void Interleave(U& dstReg0, U& dstReg1, U& srcReg0, U& srcReg1)
 template <typename T = DefaultType, typename U>
 AQ_INLINE void DeInterleave(U& dstReg0, U& dstReg1, U& srcReg0, U& srcReg1)
 {
+    AQ_TIMED({"DeInterleave"});
     using namespace aqemu;
     CheckInterleaving<T>("DeInterleave", dstReg0, dstReg1);
     AQ_UNROLL
@@ -49,6 +51,7 @@ template <typename T = DefaultType, typename U = DefaultType, HighLowPart part =
           typename V>
 AQ_INLINE void Pack(S& dstReg, V& srcReg)
 {
+    AQ_TIMED({"Pack"});
     using namespace aqemu;
     using Narrow = ElementOf<T, S>;
     static_assert(IS_HALF_OF<Narrow, ElementOf<U, V>> && std::is_unsigned_v<Narrow>,
@@ -65,6 +68,7 @@ template <typename T = DefaultType, typename U = DefaultType, HighLowPart part =
           typename V>
 AQ_INLINE void UnPack(S& dstReg, V& srcReg)
 {
+    AQ_TIMED({"UnPack"});
     using namespace aqemu;
     using Wide = ElementOf<T, S>;
     using Narrow = ElementOf<U, V>;

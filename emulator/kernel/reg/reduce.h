@@ -170,6 +170,7 @@ template <ReduceType type = ReduceType::SUM, typename T = DefaultType, typename 
           MaskMergeMode mode = MaskMergeMode::ZEROING, typename S, typename V>
 AQ_INLINE void Reduce(S& dstReg, V srcReg, MaskReg mask)
 {
+    AQ_TIMED(aqemu::OperationOn<aqemu::ElementOf<U, V>>("Reduce"));
     using namespace aqemu;
     ReduceGroups<type, mode, ElementsOf<V>::COUNT, ElementOf<T, S>, ElementOf<U, V>>(dstReg, srcReg, mask);
 }
@@ -178,6 +179,7 @@ template <ReduceType type = ReduceType::SUM, typename T = DefaultType, typename 
           MaskMergeMode mode = MaskMergeMode::ZEROING, typename S, typename V>
 AQ_INLINE void ReduceDataBlock(S& dstReg, V srcReg, MaskReg mask)
 {
+    AQ_TIMED({"ReduceDataBlock"});
     using namespace aqemu;
     using E = ElementOf<U, V>;
     static_assert(sizeof(E) < 8, "ReduceDataBlock does not take 64-bit elements");
@@ -195,6 +197,7 @@ template <PairReduce type = PairReduce::SUM, typename T = DefaultType, MaskMerge
           typename U>
 AQ_INLINE void PairReduceElem(U& dstReg, U srcReg, MaskReg mask)
 {
+    AQ_TIMED({"PairReduceElem"});
     using E = aqemu::ElementOf<T, U>;
     static_assert(aqemu::IS_ONE_OF<E, half, float>, "PairReduceElem takes half or float");
     aqemu::ReduceGroups<ReduceType::SUM, mode, 2, E, E>(dstReg, srcReg, mask);

@@ -6,6 +6,7 @@
 #include "../language.h"
 #include "../prefetch.h"
 #include "enums.h"
+#include "timed.h"
 
 namespace aqemu {
 
@@ -20,6 +21,7 @@ struct Shadow {
 
     Plane undefined;
     Lineage lineage;
+    uint64_t maker = 0;  // the instruction that wrote it
 };
 
 // Kernels reinterpret a register by casting its reference, so every element type has this one layout.
@@ -72,7 +74,11 @@ template <typename Function, typename... Sources>
 AQ_INLINE void Trace(Register& dst, [[maybe_unused]] Function undefinedPart, [[maybe_unused]] const Sources&... sources)
 {
     if constexpr (CHECKED) {
+        AQ_TIMED({"a step of an instruction"});
+        RegisterFlow& flow = thisCore->registerFlow;
+        (Consume(flow, sources.shadow.maker), ...);
         Shadow shadow;
+        shadow.maker = flow.serial;
         for (int i = 0; i < PARTS; ++i) {
             shadow.undefined.part[i] = undefinedPart(i);
         }
@@ -201,6 +207,8 @@ AQ_INLINE void StoreBytes(void* dst, const Register& src, const Register& select
             touched.part[i] = selected.part[i] | Undefined(selected, i);
             undefined.part[i] = Undefined(src, i) | Undefined(selected, i);
         }
+        Consume(thisCore->registerFlow, src.shadow.maker);
+        Consume(thisCore->registerFlow, selected.shadow.maker);
         Lineage lineage = src.shadow.lineage;
         lineage.Add(selected.shadow.lineage);
         Sanitizer().StoreRegister(&owner, lineage, dst, src.part, &undefined, &touched, bytes);

@@ -37,6 +37,7 @@ using AscendC::ClearSpr, AscendC::GetSpr;
 template <typename T = DefaultType, GatherMaskMode store = GatherMaskMode::NO_STORE_REG, typename U>
 AQ_INLINE void Squeeze(U& dstReg, U& srcReg, MaskReg& mask)
 {
+    AQ_TIMED({"Squeeze"});
     using namespace aqemu;
     using E = ElementOf<T, U>;
     static_assert(takes::REALS<E> && sizeof(E) < 8 && !std::is_same_v<E, bfloat16_t>,
@@ -73,6 +74,7 @@ AQ_INLINE void Squeeze(U& dstReg, U& srcReg, MaskReg& mask)
 template <typename T = DefaultType, typename U>
 AQ_INLINE void Unsqueeze(U& dstReg, MaskReg& mask)
 {
+    AQ_TIMED({"Unsqueeze"});
     using namespace aqemu;
     using E = ElementOf<T, U>;
     static_assert(takes::INTEGERS<E> && sizeof(E) < 8, "Unsqueeze does not take this type");

@@ -88,6 +88,7 @@ AQ_INLINE void StoreHalf(void* dst, const RegisterPair& src, const Mask& mask)
 template <typename T, AscendC::Reg::StoreDist dist, typename U>
 AQ_INLINE void StoreShaped(T* dst, [[maybe_unused]] T* second, const U& src, const Mask& mask)
 {
+    AQ_TIMED({"StoreAlign"});
     constexpr StoreRule RULE = RuleOf<ElementOf<T, U>>(dist);
     using Lane = UnsignedOfSize<RULE.laneBytes>;
     static_assert(RULE.shape != StoreRule::UNDOCUMENTED,
@@ -143,6 +144,7 @@ AQ_INLINE void StoreAlign(T* dstAddr, U& srcReg, AddrReg offset, MaskReg& mask)
 template <typename T = DefaultType, StoreDist dist, typename U>
 AQ_INLINE void StoreAlign(T* dstAddr, U& srcReg0, U& srcReg1, MaskReg&)
 {
+    AQ_TIMED({"StoreAlign"});
     using namespace aqemu;
     constexpr StoreRule RULE = RuleOf<T>(dist);
     static_assert(RULE.shape == StoreRule::DUAL, "StoreAlign from two registers takes DIST_INTLV_B8, B16 or B32");

@@ -20,6 +20,7 @@ public:
     template <typename T>
     AQ_INLINE void Prime(const T* src)
     {
+        AQ_TIMED({"LoadUnAlignPre"});
         static_assert(IS_REGISTER_SIZE<T>, "LoadUnAlignPre takes a type of 1, 2, 4 or 8 bytes");
         IssueAt("LoadUnAlignPre", src, ALIGNMENT<T>);
         if constexpr (CHECKED) {
@@ -34,6 +35,7 @@ public:
     template <typename T>
     AQ_INLINE void Load(Register& dst, const T* src, int64_t stride, const Register& owner)
     {
+        AQ_TIMED({"LoadUnAlign"});
         IssueAt("LoadUnAlign", src, ALIGNMENT<T>);
         AQ_CHECK(block_ == BlockOf(src), STATE,
                  "LoadUnAlign does not continue where its unaligned register stands, so it needs a LoadUnAlignPre");
@@ -48,6 +50,7 @@ public:
     template <typename T>
     AQ_INLINE void Store(T* dst, const Register& src, int64_t bytes, const void* owner)
     {
+        AQ_TIMED({"StoreUnAlign"});
         IssueAt("StoreUnAlign", dst, ALIGNMENT<T>);
         AQ_CHECK(bytes <= REGISTER_BYTES, ARGUMENT, "StoreUnAlign is given %ld bytes, and a register has 256", bytes);
         const Elements<uint8_t> values(src);
@@ -78,6 +81,7 @@ public:
 
     AQ_INLINE void Flush()
     {
+        AQ_TIMED({"StoreUnAlignPost"});
         if constexpr (CHECKED) {
             Issue(Pipe::V, "StoreUnAlignPost");
             Release(held_);
@@ -164,6 +168,7 @@ AQ_INLINE void LoadUnAlign(U& dstReg, UnalignRegForLoad& ureg, T*& srcAddr, Addr
 template <typename T = DefaultType, typename U>
 AQ_INLINE void Load(U& dstReg, T* srcAddr)
 {
+    AQ_TIMED({"LoadUnAlign"});
     static_assert(aqemu::IS_SINGLE<T, U>, "Load does not take RegTraitNumTwo");
     aqemu::IssueAt("Load", srcAddr, UnalignReg::ALIGNMENT<T>);
     aqemu::LoadBytes<aqemu::REGISTER_BYTES>(dstReg, srcAddr, dstReg);
@@ -233,6 +238,7 @@ AQ_INLINE void StoreUnAlignPost(T* dstAddr, UnalignRegForStore& ureg)
 template <typename T>
 AQ_INLINE void StoreUnAlign(T*& dstAddr, MaskReg& mask, UnalignRegForStore& ureg)
 {
+    AQ_TIMED({"StoreUnAlign"});
     using namespace aqemu;
     static_assert(sizeof(T) == 2 || sizeof(T) == 4, "StoreUnAlign of a mask takes a type of 2 or 4 bytes");
     constexpr int BYTES = MASK_BYTES / sizeof(T);
@@ -244,6 +250,7 @@ AQ_INLINE void StoreUnAlign(T*& dstAddr, MaskReg& mask, UnalignRegForStore& ureg
 template <typename T = DefaultType, typename U>
 AQ_INLINE void Store(T* dstAddr, U& srcReg, uint32_t count)
 {
+    AQ_TIMED({"StoreUnAlign"});
     constexpr uint32_t MOST = aqemu::REGISTER_BYTES / sizeof(T);
     AQ_CHECK(count <= MOST, ARGUMENT, "Store is given a count of %u, and the most is %u", count, MOST);
     aqemu::IssueAt("Store", dstAddr, UnalignReg::ALIGNMENT<T>);

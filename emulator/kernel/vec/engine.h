@@ -51,6 +51,9 @@ public:
         }
         repeats = runCount_ == 0 ? 0 : repeats;
         CheckNotEmpty(name, repeats == 0);
+        if constexpr (CHECKED) {
+            Sanitizer().Repeat(repeats, widestBits);
+        }
     }
 
     AQ_INLINE bool IsActive(uint32_t repeat, uint32_t lane) const
@@ -80,6 +83,23 @@ public:
         });
     }
 
+    // The leading repeats in which every lane is active.
+    AQ_INLINE uint32_t WholeRepeats() const
+    {
+        return repeats > 0 && runs_[0].begin == 0 && runs_[0].end == lanes ? total_ / lanes : 0;
+    }
+
+    // Its first repeats as one stretch of its buffer, or null if they are not.
+    AQ_INLINE Stream StreamOf(const Operand& operand, uint32_t count) const
+    {
+        const uint32_t bytes = lanes * operand.bits / 8;
+        const bool dense =
+            operand.kind == Operand::VECTOR && operand.strides.block == 1 && Offset(operand, 1, 0) == bytes;
+        const bool fits =
+            operand.tensor.data != nullptr && operand.tensor.bufferEnd - operand.tensor.data >= int64_t{bytes} * count;
+        return {dense && fits ? Reach(name, operand.tensor, uint64_t{bytes} * count) : nullptr, bytes};
+    }
+
     // In one repeat a source and the destination coincide or are apart, and a narrower result may start where its
     // source does. Repeats are pipelined, so none may read an earlier one's result, unless the instruction accumulates.
     AQ_INLINE void CheckOverlap(const Operand& dst, const Operand& src, bool accumulates = false) const
@@ -90,6 +110,10 @@ public:
         // The common case, in place, need not be walked.
         if (src.kind == Operand::VECTOR && src.tensor.data == dst.tensor.data && src.bits == dst.bits &&
             src.strides.repeat == Strides::DENSE && dst.strides.repeat == Strides::DENSE) {
+            return;
+        }
+        // Nor need parts of one buffer that lie apart.
+        if (src.kind == Operand::VECTOR && (End(dst) <= src.tensor.data || End(src) <= dst.tensor.data)) {
             return;
         }
         ByteSet written;
@@ -180,6 +204,11 @@ private:
         return operand.tensor.data + Offset(operand, repeat, at);
     }
 
+    AQ_INLINE const uint8_t* End(const Operand& operand) const
+    {
+        return Address(operand, repeats - 1, (lanes * operand.bits / 8 - 1) / BLOCK_BYTES * BLOCK_BYTES) + BLOCK_BYTES;
+    }
+
     struct Run {
         uint16_t begin;
         uint16_t end;
@@ -229,6 +258,49 @@ AQ_INLINE uint32_t ApplyStrides(const Form& form, Operand* operands, uint32_t co
     return widest;
 }
 
+// The usual case, in which whole repeats of defined data lie end to end, is checked at once. Returns how many it ran.
+AQ_INLINE uint32_t SweepRows(const Instruction& instruction, bool readsDst, const Operand* operands, uint32_t count,
+                             void (*compute)(const void*, Row*), const void* context)
+{
+    const uint32_t repeats = instruction.WholeRepeats();
+    const Stream dst = instruction.StreamOf(operands[0], repeats);
+    if (repeats < 2 || dst.ub == nullptr) {
+        return 0;
+    }
+    Row rows[3];
+    Stream sources[3];
+    uint8_t* into[3];
+    Row values[3];
+    uint32_t streams = 0;
+    for (uint32_t each = readsDst ? 0 : 1; each < count; ++each) {
+        if (operands[each].kind == Operand::VALUE) {
+            values[each] = instruction.Load(operands[each], 0);
+            continue;
+        }
+        into[streams] = rows[each].data;
+        sources[streams] = instruction.StreamOf(operands[each], repeats);
+        if (sources[streams++].ub == nullptr) {
+            return 0;
+        }
+    }
+    if (!Sanitizer().Sweep(dst, sources, streams, repeats)) {
+        return 0;
+    }
+    for (uint32_t repeat = 0; repeat < repeats; ++repeat) {
+        for (uint32_t each = 0; each < streams; ++each) {
+            std::memcpy(into[each], sources[each].ub + repeat * sources[each].bytes, sources[each].bytes);
+        }
+        for (uint32_t each = 1; each < count; ++each) {
+            if (operands[each].kind == Operand::VALUE) {
+                std::memcpy(rows[each].data, values[each].data, REGISTER_BYTES);  // compute may have changed it
+            }
+        }
+        compute(context, rows);
+        std::memcpy(dst.ub + repeat * dst.bytes, rows[0].data, dst.bytes);
+    }
+    return repeats;
+}
+
 // All of Map that does not depend on types, so that a kernel compiles it once.
 __attribute__((noinline)) AQ_INLINE void MapRows(const char* name, const Form& form, uint32_t traits, Operand* operands,
                                                  uint32_t count, void (*compute)(const void*, Row*),
@@ -240,7 +312,8 @@ __attribute__((noinline)) AQ_INLINE void MapRows(const char* name, const Form& f
         const bool stays = dst.strides.repeat == 0 || operands[each].strides.repeat == 0;
         instruction.CheckOverlap(dst, operands[each], (traits & ACCUMULATES) && each == 2 && stays);
     }
-    for (uint32_t repeat = 0; repeat < instruction.repeats; ++repeat) {
+    const uint32_t swept = SweepRows(instruction, traits & READS_DST, operands, count, compute, context);
+    for (uint32_t repeat = swept; repeat < instruction.repeats; ++repeat) {
         Row rows[3];
         for (uint32_t each = traits & READS_DST ? 0 : 1; each < count; ++each) {
             rows[each] = instruction.Load(operands[each], repeat);

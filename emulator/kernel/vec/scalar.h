@@ -77,7 +77,7 @@ namespace aqemu::vec {
     {
         using Count = std::make_signed_t<T>;
         const auto compute = [&](Row* rows) AQ_LAMBDA {
-            for (uint32_t at = 0; at < REGISTER_BYTES / sizeof(T); ++at) {
+            for (uint32_t at = 0; at < (counts.kind == Operand::VECTOR ? REGISTER_BYTES / sizeof(T) : 1); ++at) {
                 const bool signless = counts.kind == Operand::VALUE && std::is_unsigned_v<T> && sizeof(T) < 8;
                 if (!rows[2].IsUndefined(at, counts.bits)) {
                     CheckRange(name, "shift", signless ? int64_t(rows[2].Get<T>(at)) : rows[2].Get<Count>(at), 0,

@@ -12,6 +12,7 @@ namespace aqemu {
 namespace {
 
 constexpr size_t GAP = 256 << 20;
+constexpr size_t PACKED_SKEW = 2048;  // so that the arguments do not all start in one set of the scalar cache
 constexpr size_t UB_PITCH = 4 * UB_SPAN;
 
 size_t RoundUp(size_t bytes) { return (bytes / UB_SPAN + 1) * UB_SPAN; }
@@ -45,6 +46,7 @@ Arena::Arena(const std::vector<Region>& regions, uint32_t cores) : regions_(regi
             allocations_.push_back({region.name, region.data, region.bytes, writable, region.role == Role::WORKSPACE});
         }
         owner[index] = allocations_.size() - 1;
+        allocations_.back().isResult |= region.IsResult();
     }
 
     bytes_ = 2 * GAP + cores * UB_PITCH;
@@ -60,11 +62,22 @@ Arena::Arena(const std::vector<Region>& regions, uint32_t cores) : regions_(regi
     };
     // The launch runs in a process of its own, so its results need shared pages.
     for (Allocation& allocation : allocations_) {
-        allocation.data = take(RoundUp(allocation.bytes), allocation.writable ? MAP_SHARED : MAP_PRIVATE);
+        allocation.data = take(RoundUp(allocation.bytes), allocation.isResult ? MAP_SHARED : MAP_PRIVATE);
     }
     for (Allocation& allocation : allocations_) {
         allocation.defined = allocation.writable ? take(RoundUp(allocation.bytes), MAP_PRIVATE) : nullptr;
     }
+    // In the order of the arguments, since where they lie on the host must not change the modelled time.
+    std::vector<bool> placed(allocations_.size());
+    for (const size_t index : owner) {
+        if (!placed[index]) {
+            placed[index] = true;
+            allocations_[index].packedBegin = packedBytes_;
+            packedBytes_ += RoundUp(allocations_[index].bytes) + PACKED_SKEW;
+        }
+    }
+    // Page faults would take most of a large launch's time.
+    madvise(base_, next - base_, MADV_HUGEPAGE);
     ubs_ = take(cores * UB_PITCH, MAP_PRIVATE);
 
     for (size_t index = 0; index < regions.size(); ++index) {

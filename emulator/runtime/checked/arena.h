@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstring>
 
 #include "../device.h"
 
@@ -11,8 +12,10 @@ namespace aqemu {
 // The first byte that has an undefined bit, or null. A comparison's result can be defined in part of a byte.
 inline const uint8_t* FindUndefined(const uint8_t* defined, size_t bytes)
 {
-    const uint8_t* hole = std::find_if(defined, defined + bytes, [](uint8_t bits) { return bits != 0xFF; });
-    return hole == defined + bytes ? nullptr : hole;
+    if (bytes == 0 || (defined[0] == 0xFF && std::memcmp(defined, defined + 1, bytes - 1) == 0)) {
+        return nullptr;
+    }
+    return std::find_if(defined, defined + bytes, [](uint8_t bits) { return bits != 0xFF; });
 }
 
 // One allocation in GM. Arguments that overlap on the host share one.
@@ -22,9 +25,12 @@ struct Allocation {
     size_t bytes;
     bool writable;
     bool isWorkspace;
+    bool isResult = false;
     uint8_t* data = nullptr;
     uint8_t* defined = nullptr;  // FF for each byte that has a value; null if all do
+    uint64_t packedBegin = 0;    // where it would lie if the allocations had no gaps between them
 
+    uint64_t Packed(uintptr_t address) const { return packedBegin + (address - Begin()); }
     uintptr_t Begin() const { return reinterpret_cast<uintptr_t>(data); }
     uintptr_t End() const { return Begin() + bytes; }
 };
@@ -52,6 +58,7 @@ public:
 
     uintptr_t Begin() const { return reinterpret_cast<uintptr_t>(base_); }
     size_t Bytes() const { return bytes_; }
+    size_t PackedBytes() const { return packedBytes_; }
 
 private:
     std::vector<Region> regions_;
@@ -60,6 +67,7 @@ private:
     uint8_t* base_ = nullptr;
     uint8_t* ubs_ = nullptr;
     size_t bytes_ = 0;
+    size_t packedBytes_ = 0;
 };
 
 }  // namespace aqemu

@@ -17,8 +17,11 @@ public:
 
     [[noreturn]] void Fail(fault::Kind kind, const char* format, ...) override;
     void Issue(Pipe pipe, const char* name) override;
+    void Repeat(uint32_t repeats, uint32_t bits) override { timer.Repeat(current_.site->name, repeats, bits); }
+    void Execute(const Operation& operation) override { timer.Execute(operation); }
     void Read(const void* src, void* data, void* undefined, size_t bytes) override;
     void Write(void* dst, const void* data, const void* undefined, const void* selected, size_t bytes) override;
+    bool Sweep(Stream dst, const Stream* sources, uint32_t count, uint32_t repeats) override;
     void Copy(void* dst, const void* src, size_t bytes) override;
     Lineage LoadRegister(const void* reg, const void* src, void* data, void* undefined, size_t bytes) override;
     void StoreRegister(const void* reg, const Lineage& lineage, void* dst, const void* data, const void* undefined,
@@ -47,6 +50,7 @@ public:
     void ControlChanged() override;
 
     Core state;
+    timing::Recorder timer;
 
 private:
     static constexpr int EVENT_IDS = 8;
@@ -55,12 +59,14 @@ private:
     struct Flag {
         Clock clock;
         const Site* site;
+        timing::Mark mark;
     };
 
     struct Mutex {
         Pipe pipe = Pipe::S;  // the last to lock it
         const Site* lockedAt = nullptr;
         std::optional<Clock> unlocked;
+        timing::Mark unlockedAt = 0;
     };
 
     struct Buffer {
@@ -79,10 +85,13 @@ private:
 
     // pipes.cpp
     Clock& Known(Pipe pipe) { return known_[static_cast<int>(pipe)]; }
+    void Drain(Pipe pipe) { Known(pipe).Advance(pipe, issued_[static_cast<int>(pipe)]); }
     Clock After(Pipe pipe);
     Mutex& MutexOf(int id);
     std::optional<Flag>& FlagOf(Pipe from, Pipe to, int id);
-    [[noreturn]] void ReportHazard(const Access& earlier, const Access& access, const std::string& place);
+    // Auto-sync needs the past too, to know what it must order.
+    bool KeepsHistory() const { return machine_.settings.findsHazards || machine_.settings.autoSync; }
+    void ReportHazard(const Access& earlier, const Access& access, const std::string& place);
     bool IsOrdered(const Access& earlier, const Access& access);
     bool IsOrderedInVectorFunction(const Access& earlier, const Access& access) const;
 
@@ -90,6 +99,7 @@ private:
     uint64_t UbOffset(const void* address, size_t bytes);
     uint64_t RoomInBuffer(const void* address);
     void TouchUb(uint64_t offset, size_t bytes, Effect effect);
+    void CheckUb(uint64_t offset, size_t bytes, Effect effect);
     void ScalarUbAccess(const void* address, size_t bytes, Effect effect);
 
     // gm.cpp

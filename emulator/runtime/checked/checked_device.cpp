@@ -14,6 +14,9 @@ public:
     CheckedDevice(const Settings& settings, Report& report)
         : settings_(settings), kernels_(LoadKernels(settings.kernelLibrary)), report_(report)
     {
+        Dl_info library;
+        dladdr(kernels_, &library);
+        settings_.libraryBegin = reinterpret_cast<uintptr_t>(library.dli_fbase);
     }
 
     fe::PlatFormInfos Platform() const override { return {settings_.soc, settings_.cores, settings_.ubBytes}; }
@@ -33,14 +36,13 @@ private:
     // Leaves offsets into the kernel library, which its debug information can turn into lines.
     void KeepKernelFrames(Backtrace& frames) const
     {
-        Dl_info library;
-        dladdr(kernels_, &library);
         Backtrace kept{};
         size_t count = 0;
         for (const uint64_t address : frames) {
             Dl_info info;
-            if (dladdr(reinterpret_cast<void*>(address), &info) != 0 && info.dli_fbase == library.dli_fbase) {
-                kept[count++] = address - reinterpret_cast<uint64_t>(library.dli_fbase);
+            if (dladdr(reinterpret_cast<void*>(address), &info) != 0 &&
+                reinterpret_cast<uintptr_t>(info.dli_fbase) == settings_.libraryBegin) {
+                kept[count++] = address - settings_.libraryBegin;
             }
         }
         frames = kept;

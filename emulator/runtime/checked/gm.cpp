@@ -34,6 +34,12 @@ void CheckedCore::TouchGm(const Allocation& allocation, uintptr_t begin, uintptr
     if (!allocation.writable) {
         return;
     }
+    if (access.effect != Effect::READ) {
+        machine_.NoteProgress();
+    }
+    if (!KeepsHistory()) {
+        return;
+    }
     machine_.gm.ForEach(begin, end, [&](const Access& earlier, uintptr_t at) {
         // A write-back rewrites what was there, which only another write can notice. And a flag is meant to be polled.
         const bool oneReads = earlier.effect == Effect::READ || access.effect == Effect::READ;
@@ -47,9 +53,6 @@ void CheckedCore::TouchGm(const Allocation& allocation, uintptr_t begin, uintptr
     });
     RequireFlushed(allocation, begin, end, access);
     machine_.gm.Record(begin, end, access);
-    if (access.effect != Effect::READ) {
-        machine_.NoteProgress();
-    }
 }
 
 void CheckedCore::RequireZeros(const char* name, const void* gm, size_t bytes)
@@ -73,6 +76,7 @@ void CheckedCore::CopyIn(void* dst, const void* src, size_t bytes)
     TouchGm(allocation, begin, begin + bytes, current_);
     const uint64_t offset = UbOffset(dst, bytes);
     TouchUb(offset, bytes, Effect::WRITE);
+    timer.Move(allocation.Packed(begin), offset, bytes, {Effect::READ, state.bypassesL2});
     std::memcpy(dst, src, bytes);
     if (allocation.defined == nullptr) {
         std::memset(ub_.defined + offset, 0xFF, bytes);
@@ -94,6 +98,7 @@ void CheckedCore::CopyOut(void* dst, const void* src, size_t bytes)
     const uint8_t* data = ub_.data + offset;
     access.clears = !atomic && allocation.isWorkspace && std::all_of(data, data + bytes, std::logical_not<>());
     TouchGm(allocation, begin, begin + bytes, access);
+    timer.Move(allocation.Packed(begin), offset, bytes, {access.effect, state.bypassesL2});
     if (access.isSignal) {
         Publish(begin - begin % SCALAR_LINE, Pipe::MTE3);
     }

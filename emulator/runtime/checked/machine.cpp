@@ -1,6 +1,7 @@
 #include "machine.h"
 
 #include <sys/mman.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 #include <cstdarg>
@@ -8,6 +9,7 @@
 #include <cstring>
 
 #include "../atomics.h"
+#include "../timing/schedule.h"
 #include "checked_core.h"
 
 namespace aqemu {
@@ -31,8 +33,15 @@ std::string Format(const char* format, ...)
 }
 
 Machine::Machine(const Settings& chosen, const Launch& job, const Arena& memory, Report& result)
-    : settings(chosen), launch(job), arena(memory), report(result), fibers_(std::min(chosen.cores, job.blocks))
+    : settings(chosen),
+      launch(job),
+      arena(memory),
+      report(result),
+      costs(timing::CostsOf(chosen.architecture)),
+      basicBlockCycles(timing::PriceBasicBlocks(costs, chosen.basicBlocks, chosen.basicBlockCount)),
+      fibers_(std::min(chosen.cores, job.blocks))
 {
+    program.blocks.resize(job.blocks);
 }
 
 void Machine::Stop(fault::Kind kind, const std::string& text, uint32_t core, const Backtrace& where,
@@ -111,6 +120,7 @@ void Machine::Start(uint32_t slot, uint32_t block)
 
 void Machine::Wait(const char* reason)
 {
+    running_->core->timer.EndInstruction();
     running_->waitingAt = Here(reason);
     swapcontext(&running_->context, &scheduler_);
 }
@@ -150,8 +160,20 @@ void Machine::Run()
         }
     }
     CheckResults();
+    Schedule();
     report.finished = true;
     _exit(0);
+}
+
+void Machine::Schedule()
+{
+    const itimerval never = {};  // the kernel has ended, and this is not its time
+    setitimer(ITIMER_PROF, &never, nullptr);
+    std::FILE* trace = settings.trace == nullptr ? nullptr : std::fopen(settings.trace, "ab");
+    report.figures = timing::Schedule(costs, program, settings.cores, arena.PackedBytes(), trace);
+    if (settings.trace != nullptr && (trace == nullptr || std::ferror(trace) || std::fclose(trace) != 0)) {
+        Stop(fault::RESOURCE, Format("cannot write the trace to %s: %s", settings.trace, strerror(errno)), NO_CORE, {});
+    }
 }
 
 // Only now, since a copy may carry filler that a later copy overwrites.

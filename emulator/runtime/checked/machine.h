@@ -6,14 +6,13 @@
 #include <bitset>
 #include <set>
 
+#include "../timing/program.h"
 #include "arena.h"
 #include "history.h"
 
 namespace aqemu {
 
 class CheckedCore;
-
-constexpr uintptr_t SCALAR_LINE = 64;
 
 // A cache line that a scalar write changed, and that has not been flushed.
 struct DirtyLine {
@@ -56,6 +55,10 @@ public:
     std::map<uint64_t, std::vector<Clock>> channels;
     std::map<std::array<uint64_t, 3>, Clock> joinedSignals;  // by channel, first signal and count
 
+    const timing::Costs& costs;
+    timing::Program program;
+    const std::vector<uint16_t> basicBlockCycles;
+
 private:
     struct Fiber {
         ucontext_t context;
@@ -76,6 +79,7 @@ private:
     void Start(uint32_t slot, uint32_t block);
     Backtrace Unwind(uintptr_t instruction, uintptr_t frame) const;
     void CheckResults();
+    void Schedule();
 
     std::vector<Fiber> fibers_;
     Fiber* running_ = nullptr;

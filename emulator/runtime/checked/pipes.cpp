@@ -31,7 +31,8 @@ const char* MemTypeName(uint8_t access)
 
 }  // namespace
 
-CheckedCore::CheckedCore(Machine& machine, uint32_t block, UnifiedMemory ub) : machine_(machine), ub_(ub)
+CheckedCore::CheckedCore(Machine& machine, uint32_t block, UnifiedMemory ub)
+    : timer(machine.costs, machine.program, block, state), machine_(machine), ub_(ub)
 {
     known_.fill(Clock(block));
     state.blockIdx = block;
@@ -45,6 +46,9 @@ CheckedCore::CheckedCore(Machine& machine, uint32_t block, UnifiedMemory ub) : m
     state.monitor = this;
     state.watchedBegin = machine.arena.Begin();
     state.watchedBytes = machine.arena.Bytes();
+    state.basicBlockCycles = machine.basicBlockCycles.data();
+    state.codeBegin = machine.settings.libraryBegin;
+    state.codeBytes = machine.basicBlockCycles.size();
 }
 
 void CheckedCore::Stop(fault::Kind kind, const std::string& text, const Site* earlier)
@@ -68,8 +72,9 @@ void CheckedCore::Issue(Pipe pipe, const char* name)
     Known(pipe).Join(Known(Pipe::S));
     // The ascend950's vector unit finishes each vector function before it starts the next.
     if (pipe == Pipe::V && vectorDepth_ == 0 && machine_.settings.architecture == 3510) {
-        Barrier(Pipe::V);
+        Drain(Pipe::V);
     }
+    timer.Issue(pipe, name);
     current_ = {++machine_.now, machine_.Here(name), state.blockIdx, pipe, Effect::READ};
     issued_[static_cast<int>(pipe)] = current_.time;
 }
@@ -83,13 +88,18 @@ Clock CheckedCore::After(Pipe pipe)
     return clock;
 }
 
-void CheckedCore::Barrier(Pipe pipe) { Known(pipe).Advance(pipe, issued_[static_cast<int>(pipe)]); }
+void CheckedCore::Barrier(Pipe pipe)
+{
+    Drain(pipe);
+    timer.Barrier(pipe);
+}
 
 void CheckedCore::BarrierOnAllPipes()
 {
     for (const Pipe pipe : ALL_PIPES) {
         Known(Pipe::S).Join(After(pipe));
     }
+    timer.BarrierOnAllPipes();
 }
 
 std::optional<CheckedCore::Flag>& CheckedCore::FlagOf(Pipe from, Pipe to, int id)
@@ -109,7 +119,7 @@ void CheckedCore::SetFlag(Pipe from, Pipe to, int id)
                     Name(to), id),
              flag->site);
     }
-    flag = {After(from), machine_.Here("SetFlag")};
+    flag = {After(from), machine_.Here("SetFlag"), timer.Set(from)};
 }
 
 void CheckedCore::WaitFlag(Pipe from, Pipe to, int id)
@@ -119,6 +129,7 @@ void CheckedCore::WaitFlag(Pipe from, Pipe to, int id)
         Fail(fault::DEADLOCK, "WaitFlag<%s_%s>(%d) waits for a flag that is not set", Name(from), Name(to), id);
     }
     Known(to).Join(flag->clock);
+    timer.Wait(to, flag->mark);
     flag.reset();
 }
 
@@ -140,6 +151,7 @@ void CheckedCore::Lock(Pipe pipe, int id)
     // A pipe does not wait for itself.
     if (mutex.unlocked && mutex.pipe != pipe) {
         Known(pipe).Join(*mutex.unlocked);
+        timer.Wait(pipe, mutex.unlockedAt);
     }
     mutex.pipe = pipe;
     mutex.lockedAt = machine_.Here("Lock");
@@ -151,12 +163,13 @@ void CheckedCore::Unlock(Pipe pipe, int id)
     if (mutex.lockedAt == nullptr || mutex.pipe != pipe) {
         Fail(fault::FLAG, "Unlock<PIPE_%s>(%d) unlocks a mutex that this pipe has not locked", Name(pipe), id);
     }
-    mutex = {pipe, nullptr, After(pipe)};
+    mutex = {pipe, nullptr, After(pipe), timer.Set(pipe)};
 }
 
 void CheckedCore::Signal(uint64_t channel, Pipe pipe)
 {
     machine_.channels[channel].push_back(After(pipe));
+    timer.Signal(channel, pipe);
     machine_.NoteProgress();
 }
 
@@ -173,6 +186,7 @@ void CheckedCore::Await(uint64_t channel, uint32_t count, const char* name)
         joined->second.Join(signals[index]);
     }
     Known(Pipe::S).Join(joined->second);
+    timer.Await(channel, taken, count, name);
     taken += count;
 }
 
@@ -181,7 +195,8 @@ void CheckedCore::EnterVectorFunction(const void* const* pointers, size_t count)
     if (vectorDepth_++ > 0) {
         return;
     }
-    Barrier(Pipe::V);
+    Drain(Pipe::V);
+    timer.EnterVectorFunction();
     vectorStart_ = machine_.now;
     for (size_t index = 0; index < count; ++index) {
         const auto address = reinterpret_cast<uintptr_t>(pointers[index]);
@@ -196,11 +211,13 @@ void CheckedCore::LeaveVectorFunction()
 {
     if (--vectorDepth_ == 0) {
         vectorBuffers_.clear();
+        timer.LeaveVectorFunction();
     }
 }
 
 void CheckedCore::MemoryBarrier(uint8_t before, uint8_t after)
 {
+    timer.DrainRegisters();
     for (int first = 0; first < 4; ++first) {
         for (int second = 0; second < 4; ++second) {
             if ((before >> first & 1) && (after >> second & 1)) {
@@ -241,6 +258,7 @@ bool CheckedCore::IsOrdered(const Access& earlier, const Access& access)
     const bool vector = earlier.pipe == Pipe::V && access.pipe == Pipe::V;
     if (machine_.settings.autoSync && (vector || scalar) && !isScalarAtomic(earlier) && !isScalarAtomic(access)) {
         Known(access.pipe).Join(After(earlier.pipe));
+        timer.Precede(earlier.pipe, access.pipe);
         return true;
     }
     return false;
@@ -248,6 +266,9 @@ bool CheckedCore::IsOrdered(const Access& earlier, const Access& access)
 
 void CheckedCore::ReportHazard(const Access& earlier, const Access& access, const std::string& place)
 {
+    if (!machine_.settings.findsHazards) {
+        return;
+    }
     const std::string text = Format("%s %s %s, which ", access.site->name, Verb(access), place.c_str());
     if (earlier.core != access.core) {
         Stop(fault::RACE,
@@ -313,6 +334,7 @@ void CheckedCore::Finish()
             }
         }
     }
+    timer.Finish();
 }
 
 }  // namespace aqemu

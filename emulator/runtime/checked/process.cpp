@@ -20,6 +20,7 @@ namespace {
 // Enough for a kernel that takes its arguments apart byte by byte on the scalar unit.
 constexpr double BASE_SECONDS = 10;
 constexpr double SECONDS_PER_MEGABYTE = 5;
+constexpr int64_t GRACE_MICROSECONDS = 100000;
 
 Machine* machine = nullptr;
 
@@ -34,7 +35,12 @@ void OnSignal(int number, siginfo_t*, void* context)
     const uintptr_t frame = registers.regs[29];
 #endif
     if (number == SIGPROF) {
-        machine->Interrupt(fault::TIMEOUT, "the kernel is still running when its time is up", instruction, frame);
+        // The kernel's next basic block knows its own line, which a signal in the middle of a call may not.
+        if (thisCore != nullptr && !thisCore->timeIsUp) {
+            thisCore->timeIsUp = true;
+            return;
+        }
+        machine->Interrupt(fault::TIMEOUT, TIME_IS_UP, instruction, frame);
     }
     if (number == SIGSEGV || number == SIGBUS) {
         const char* text = "the kernel touches an address that is neither GM nor UB, or overflows its stack";
@@ -59,7 +65,7 @@ void CatchSignals(double seconds)
     }
     signal(SIGINT, SIG_DFL);
     const auto microseconds = static_cast<int64_t>(std::min(seconds, 1e9) * 1e6) + 1;
-    const itimerval timer = {{0, 0}, {microseconds / 1000000, microseconds % 1000000}};
+    const itimerval timer = {{0, GRACE_MICROSECONDS}, {microseconds / 1000000, microseconds % 1000000}};
     setitimer(ITIMER_PROF, &timer, nullptr);
 }
 

@@ -5,6 +5,8 @@
 #include <cstdint>
 
 #include "../core.h"
+#include "../timing/figures.h"
+#include "../timing/recorder.h"
 
 namespace aqemu {
 
@@ -20,6 +22,7 @@ struct Report {
     uint32_t blocks;
     uint64_t gmBytes;
     uint32_t finished;
+    timing::Figures figures;
 };
 
 struct Settings {
@@ -32,6 +35,11 @@ struct Settings {
     uint32_t autoSync;
     double timeout;  // seconds of processor time; 0 scales it with the arguments
     Perturbation perturbation;
+    uint32_t findsHazards;
+    uint32_t basicBlockCount;
+    const timing::BasicBlock* basicBlocks;
+    const char* trace;       // a file to append the launch's Spans to, or null
+    uintptr_t libraryBegin;  // the runtime sets this
 };
 
 }  // namespace aqemu

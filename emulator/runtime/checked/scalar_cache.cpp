@@ -26,6 +26,7 @@ void CheckedCore::ScalarAccess(const void* address, size_t bytes, Effect effect)
         const size_t length = std::min(begin + bytes, LineOf(at) + SCALAR_LINE) - at;
         effect == Effect::READ ? CachedRead(allocation, at, length) : CachedWrite(allocation, at, length);
     }
+    timer.CachedAccess(allocation.Packed(begin), bytes);
     FinishScalarGmAccess(allocation, begin, bytes, effect);
 }
 
@@ -38,6 +39,7 @@ void CheckedCore::UncachedAccess(const void* address, size_t bytes, Effect effec
     const Allocation& allocation = StartScalarGmAccess(address, bytes, effect);
     current_.isSignal = true;
     TouchGm(allocation, begin, begin + bytes, current_);
+    timer.UncachedAccess(allocation.Packed(begin), bytes, effect);
     if (effect != Effect::READ) {
         Publish(LineOf(begin), Pipe::S);
     }
@@ -107,6 +109,9 @@ void CheckedCore::CachedWrite(const Allocation& allocation, uintptr_t begin, siz
 // The cached copy must not be older than any write by a copy or another core.
 void CheckedCore::RequireFresh(const Allocation& allocation, uintptr_t begin, uintptr_t end)
 {
+    if (!machine_.settings.findsHazards) {
+        return;
+    }
     const CachedLine& cached = cache_.at(LineOf(begin));
     machine_.gm.ForEach(begin, end, [&](const Access& write, uintptr_t at) {
         const bool ours = write.core == state.blockIdx && write.pipe == Pipe::S;
@@ -129,7 +134,7 @@ void CheckedCore::RequireFlushed(const Allocation& allocation, uintptr_t begin, 
         const auto& [line, dirty] = *each;
         const bool reads = access.effect == Effect::READ;
         const bool sameCache = dirty.write.core == access.core && access.pipe == Pipe::S;
-        if (sameCache || (reads && access.isSignal && dirty.writerEnded)) {
+        if (!machine_.settings.findsHazards || sameCache || (reads && access.isSignal && dirty.writerEnded)) {
             continue;
         }
         for (uintptr_t at = std::max(begin, line); at < std::min(end, line + SCALAR_LINE); ++at) {
@@ -151,6 +156,7 @@ void CheckedCore::Poll(uintptr_t line)
         machine_.NoteProgress();
     }
     machine_.Wait("a loop that polls GM");
+    timer.Poll(line);
     if (const auto found = machine_.published.find(line); found != machine_.published.end()) {
         Known(Pipe::S).Join(found->second);
     }
@@ -158,6 +164,7 @@ void CheckedCore::Poll(uintptr_t line)
 
 void CheckedCore::Publish(uintptr_t line, Pipe pipe)
 {
+    timer.Publish(line);
     const auto [entry, isNew] = machine_.published.try_emplace(line, After(pipe));
     if (!isNew) {
         entry->second.Join(After(pipe));
@@ -178,6 +185,7 @@ void CheckedCore::Flush(uintptr_t line)
         machine_.gm.Record(line + byte, line + byte + 1, write);
     }
     machine_.dirtyLines.erase(dirty);
+    timer.UncachedAccess(machine_.arena.Nearest(line)->Packed(line), SCALAR_LINE, Effect::WRITE);
     Publish(line, Pipe::S);
 }
 
@@ -188,6 +196,9 @@ void CheckedCore::FlushCacheLine(const void* address)
     Flush(line);
     cache_.erase(line);
     invalidated_.insert(line);
+    if (const Allocation* allocation = machine_.arena.Nearest(line)) {
+        timer.Invalidate(allocation->Packed(line));
+    }
 }
 
 void CheckedCore::FlushCache()
@@ -198,6 +209,7 @@ void CheckedCore::FlushCache()
     }
     cache_.clear();
     allInvalidated_ = true;
+    timer.InvalidateAll();
 }
 
 }  // namespace aqemu

@@ -108,11 +108,24 @@ void CheckedCore::TouchUb(uint64_t offset, size_t bytes, Effect effect)
     if (bytes == 0) {
         return;
     }
+    if (current_.vectorAccess != 0) {
+        timer.TouchFromRegister(offset, bytes, effect);
+    } else {
+        timer.TouchUb(offset, bytes, effect);
+    }
+    CheckUb(offset, bytes, effect);
+}
+
+void CheckedCore::CheckUb(uint64_t offset, size_t bytes, Effect effect)
+{
     if (const auto buffer = Holder(buffers_, offset); buffer != buffers_.end() && buffer->second.freedAt != nullptr) {
         Stop(fault::QUEUE, Format("%s uses a queue's buffer that is not allocated", current_.site->name),
              buffer->second.freedAt);
     }
     current_.effect = effect;
+    if (!KeepsHistory()) {
+        return;
+    }
     ubHistory_.ForEach(offset, offset + bytes, [&](const Access& earlier, uint64_t at) {
         if (Conflict(earlier.effect, effect) && !IsOrdered(earlier, current_)) {
             ReportHazard(earlier, current_, Format("UB at %lu", at));
@@ -148,6 +161,28 @@ void CheckedCore::Write(void* dst, const void* data, const void* undefined, cons
         }
         begin = end;
     }
+}
+
+bool CheckedCore::Sweep(Stream dst, const Stream* sources, uint32_t count, uint32_t repeats)
+{
+    const auto place = [&](Stream stream) { return UbOffset(stream.ub, stream.bytes * repeats); };
+    for (const Stream* source = sources; source != sources + count; ++source) {
+        if (FindUndefined(ub_.defined + place(*source), source->bytes * repeats) != nullptr) {
+            return false;
+        }
+    }
+    for (const Stream* source = sources; source != sources + count; ++source) {
+        CheckUb(place(*source), source->bytes * repeats, Effect::READ);
+    }
+    CheckUb(place(dst), dst.bytes * repeats, Effect::WRITE);
+    std::memset(ub_.defined + place(dst), 0xFF, dst.bytes * repeats);
+    for (uint32_t repeat = 0; repeat < repeats; ++repeat) {
+        for (const Stream* source = sources; source != sources + count; ++source) {
+            timer.TouchUb(source->ub - ub_.data + repeat * source->bytes, source->bytes, Effect::READ);
+        }
+        timer.TouchUb(dst.ub - ub_.data + repeat * dst.bytes, dst.bytes, Effect::WRITE);
+    }
+    return true;
 }
 
 Lineage CheckedCore::LoadRegister(const void* reg, const void* src, void* data, void* undefined, size_t bytes)
@@ -193,6 +228,9 @@ void CheckedCore::ScalarUbAccess(const void* address, size_t bytes, Effect effec
     }
     const uint64_t offset = UbOffset(address, bytes);
     TouchUb(offset, bytes, effect);
+    if (vectorDepth_ == 0) {
+        timer.ScalarUbAccess();
+    }
     if (!reads) {
         std::memset(ub_.defined + offset, 0xFF, bytes);
     } else if (FindUndefined(ub_.defined + offset, bytes) != nullptr) {

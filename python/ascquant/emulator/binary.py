@@ -1,6 +1,7 @@
 """Reads a compiled kernel library with binutils."""
 
 import re
+import struct
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,6 +15,18 @@ DOUBLE_INSTRUCTION = re.compile(
     r"|(?:fn?m?(?:add|sub|mul)|f(?:div|neg|abs|sqrt|cmpe?|cvt\w*)|[su]cvtf)\s.*\bd\d+\b)",
     re.MULTILINE,
 )
+
+
+# The kernel's own functions are those outside the emulator's and the standard library's namespaces.
+FUNCTION = re.compile(r"^[0-9a-f]+ <(.+)>:$", re.MULTILINE)
+NOT_THE_KERNEL = re.compile(r"_Z+N?[KRO]*(?:5aqemu|7AscendC|S[tabsiod]|9__gnu_cxx)|__tsan_|__sanitizer_|aqEmulator")
+BLOCK_START = re.compile(r"<__sanitizer_cov_trace_pc(?:@plt)?>\n *([0-9a-f]+):")
+FLOAT_OPERATION = re.compile(
+    r":\s+(?:v?(?:(?:add|sub|mul|min|max|u?comi|cmp\w*)ss|cvt\w+)|f(?:add|sub|mul|min\w*|max\w*|c?cmpe?|cvt\w*)|[su]cvtf)\s"
+)
+DIVIDE = re.compile(r":\s+(?:i?div[bwlq]?|v?(?:div|sqrt)ss|[fsu]div|fsqrt)\s")
+BASIC_BLOCKS = ".blocks"  # the suffix of the file beside a library that lists them
+BASIC_BLOCK = struct.Struct("=IHH")  # mirrors emulator/runtime/timing/recorder.h
 
 
 class CompileError(RuntimeError):
@@ -62,9 +75,24 @@ def source_places(library: Path, addresses: Sequence[int], *, callers: bool) -> 
     return places
 
 
-def refuse_double_arithmetic(library: Path) -> None:
+def disassemble(library: Path) -> str:
+    return run_tool(["objdump", "--disassemble", "--no-show-raw-insn", library])
+
+
+def basic_blocks(listing: str) -> bytes:
+    """The float operations and the divides in each basic block of the kernel's own code, for the timing model."""
+    table = bytearray()
+    functions = FUNCTION.split(listing)[1:]
+    for name, body in zip(functions[::2], functions[1::2], strict=True):
+        blocks = [] if NOT_THE_KERNEL.match(name) else BLOCK_START.split(body)[1:]
+        for address, code in zip(blocks[::2], blocks[1::2], strict=True):
+            counts = (min(len(kind.findall(f":{code}")), 2**16 - 1) for kind in (FLOAT_OPERATION, DIVIDE))
+            table += BASIC_BLOCK.pack(int(address, 16), *counts)
+    return bytes(table)
+
+
+def refuse_double_arithmetic(library: Path, listing: str) -> None:
     """No compiler option forbids it, so this looks at the instructions."""
-    listing = run_tool(["objdump", "--disassemble", "--no-show-raw-insn", library])
     addresses = [int(address, 16) for address in DOUBLE_INSTRUCTION.findall(listing)]
     if places := dict.fromkeys(source_places(library, addresses, callers=False)):
         raise CompileError("\n".join(f"{place}: error: the AI Core has no double arithmetic" for place in places))

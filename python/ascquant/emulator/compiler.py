@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 
 from ..registry import library_folder
-from .binary import header_folder, refuse_double_arithmetic, run_tool
+from .binary import BASIC_BLOCKS, basic_blocks, disassemble, header_folder, refuse_double_arithmetic, run_tool
 from .socs import Soc
 
 FLAGS = (
@@ -23,6 +23,8 @@ FLAGS = (
     *("-fno-omit-frame-pointer", "-fno-optimize-sibling-calls"),
     # Only for its calls before each load and store: see emulator/kernel/library.h.
     "-fsanitize=thread",
+    # Likewise, for its call in each basic block.
+    "-fsanitize-coverage=trace-pc",
 )
 
 
@@ -69,7 +71,8 @@ def compile_library(source: str, soc: Soc, options: Sequence[str]) -> Path:
         run_tool([*_compiler(), *FLAGS, *options, "-MMD", "-c", "aq_entry.cpp"], work)
         runtime = library_folder() / "libascquant_emulator.so"
         run_tool([*_compiler(), "-shared", "-Wl,--no-undefined", "aq_entry.o", runtime, "-o", "aq_entry.so"], work)
-        refuse_double_arithmetic(work / "aq_entry.so")
+        listing = disassemble(work / "aq_entry.so")
+        refuse_double_arithmetic(work / "aq_entry.so", listing)
         rule = (
             (work / "aq_entry.d")
             .read_text(encoding="utf-8")
@@ -79,6 +82,8 @@ def compile_library(source: str, soc: Soc, options: Sequence[str]) -> Path:
         )
         paths = shlex.split(rule)[2:]  # after the target and the entry file; the emulator's headers are not listed
         (work / "included.json").write_text(json.dumps(paths))
+        (work / "blocks").write_bytes(basic_blocks(listing))
+        (work / "blocks").replace(library(paths).with_suffix(BASIC_BLOCKS))
         built = (work / "aq_entry.so").replace(library(paths))
         (work / "included.json").replace(included)
     return built

@@ -83,11 +83,17 @@ class Kernel:
         self._parameters = bind(CDLL(str(library)), "aqEmulatorParameters", c_char_p, [])().decode().split()
 
     def __call__(
-        self, *arguments: object, blocks: int = 1, tiling_key: int = 0, timeout: float | None = None
+        self,
+        *arguments: object,
+        blocks: int = 1,
+        tiling_key: int = 0,
+        timeout: float | None = None,
+        hazards: bool = True,
     ) -> Launch:
         """Launches the kernel. Arrays become pointers, and change only if no rule is broken.
 
         `timeout` is in seconds of processor time. The default is 10, and 5 more for each megabyte of arguments.
+        Without `hazards`, missing synchronisation and races are not reported, and the modelled time is the same.
         """
         if len(arguments) != len(self._parameters):
             raise TypeError(f"{self._entry} takes {len(self._parameters)} arguments, and was given {len(arguments)}")
@@ -105,9 +111,9 @@ class Kernel:
             *(Argument(name.encode(), array.ctypes.data, array.nbytes, role) for name, (array, role) in held.items())
         )
         launch = bind(self._runtime.handle, "aqEmulatorLaunch", c_int32, [c_void_p, c_uint32, c_uint32, c_uint64])
-        with checking(self._library, self._soc, self._auto_sync, timeout or 0) as report:
+        with checking(self._library, self._soc, self._auto_sync, bool(hazards), timeout or 0) as report:
             self._runtime.check(launch(table, len(table), blocks, tiling_key), launch)
-        return Launch(self._entry, report.blocks, report.gm_bytes)
+        return Launch.of(self._entry, report, self._soc)
 
 
 def build(

@@ -12,8 +12,10 @@ from ..aclnn import Library
 from ..call import choose, whole_number
 from ..registry import Operator, library_folder
 from .compiler import compile_library
-from .sanitizer import checking, perturbation
+from .sanitizer import Report, checking, perturbation
 from .socs import SOCS, Soc, find_soc
+from .timing import Timing
+from .trace import recording
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,19 @@ class Launch:
     op: str  # the op type, or a kernel's entry
     blocks: int
     gm_bytes: int  # read and written
+    timing: Timing = field(repr=False)
+
+    @classmethod
+    def of(cls, op: str, report: Report, soc: Soc) -> "Launch":
+        launch = cls(op, report.blocks, report.gm_bytes, Timing.of(report.figures, soc.calibrated))
+        if made := recording.get():
+            made.add(launch, soc)
+        return launch
+
+    @property
+    def modelled_us(self) -> float:
+        """The device's time by the timing model, launch included."""
+        return self.timing.modelled_us
 
 
 @dataclass
@@ -52,17 +67,17 @@ def _part(op: Operator, soc: str, buffers: Sequence[Any]) -> int:
 class CheckedLibrary(Library):
     """The CPU's aclnn interface, with each launch sent to a checked build of its kernel."""
 
-    def __init__(self, soc: Soc, run: Run) -> None:
+    def __init__(self, soc: Soc, run: Run, hazards: bool) -> None:
         super().__init__(target.cpu().library.handle)
-        self._soc, self._run = soc, run
+        self._soc, self._run, self._hazards = soc, run, hazards
 
     def launch(self, op: Operator, buffers: Sequence[Any], *arguments: Any, **options: Any) -> None:
         kernels = _operator_library(op.name, self._soc.name, _part(op, self._soc.name, buffers))
         # Our kernels do not lean on the compiler's auto-sync.
-        with checking(kernels, self._soc, auto_sync=False) as report:
+        with checking(kernels, self._soc, auto_sync=False, hazards=self._hazards) as report:
             super().launch(op, buffers, *arguments, **options)
         if report.finished:
-            self._run.launches.append(Launch(op.type, report.blocks, report.gm_bytes))
+            self._run.launches.append(Launch.of(op.type, report, self._soc))
 
 
 def _read_perturbation(value: object) -> tuple[int, int]:
@@ -74,16 +89,20 @@ def _read_perturbation(value: object) -> tuple[int, int]:
 
 
 @contextmanager
-def emulate(soc: str = "ascend950", cores: int | None = None, *, perturb: str | int | None = None) -> Iterator[Run]:
+def emulate(
+    soc: str = "ascend950", cores: int | None = None, *, perturb: str | int | None = None, hazards: bool = True
+) -> Iterator[Run]:
     """Within this block, operators on host arrays run on the checked emulator, as this SoC.
 
     The first use of each operator compiles it. `cores` replaces the SoC's number of vector cores. `perturb` moves
     each quotient of the vector unit's approximate divide a step "up" or "down" in magnitude, or either way by a seed.
+    Without `hazards`, missing synchronisation and races are not looked for: a launch is quicker, and its modelled
+    time is the same.
     """
     chosen = find_soc(soc, cores)
     run = Run(chosen.name, chosen.cores)
     earlier = perturbation.set(_read_perturbation(perturb))
-    token = target.emulated.set(target.Target(CheckedLibrary(chosen, run), chosen.name))
+    token = target.emulated.set(target.Target(CheckedLibrary(chosen, run, bool(hazards)), chosen.name))
     try:
         yield run
     finally:

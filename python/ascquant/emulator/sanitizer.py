@@ -9,8 +9,10 @@ from pathlib import Path
 from .. import target
 from ..aclnn import bind
 from ..errors import LaunchError
-from .binary import source_places
+from .binary import BASIC_BLOCK, BASIC_BLOCKS, source_places
 from .socs import Soc
+from .timing import Figures
+from .trace import recording
 
 
 # These two mirror emulator/runtime/checked/report.h.
@@ -24,6 +26,7 @@ class Report(Structure):
         ("blocks", c_uint32),
         ("gm_bytes", c_uint64),
         ("finished", c_uint32),
+        ("figures", Figures),
     )
 
 
@@ -39,6 +42,11 @@ class Settings(Structure):
         ("timeout", c_double),
         ("perturbation", c_uint32),
         ("seed", c_uint32),
+        ("finds_hazards", c_uint32),
+        ("basic_block_count", c_uint32),
+        ("basic_blocks", c_char_p),
+        ("trace", c_char_p),
+        ("library_begin", c_void_p),
     )
 
 
@@ -76,11 +84,12 @@ def _error(report: Report, library: Path) -> SanitizerError:
 
 
 @contextmanager
-def checking(library: Path, soc: Soc, auto_sync: bool, timeout: float = 0) -> Iterator[Report]:
+def checking(library: Path, soc: Soc, auto_sync: bool, hazards: bool, timeout: float = 0) -> Iterator[Report]:
     """Sends this thread's next launch to a checked kernel library."""
     runtime = target.cpu().library
     select = bind(runtime.handle, "aqEmulatorSelect", c_int32, [c_void_p, c_void_p])
     report = Report()
+    blocks = library.with_suffix(BASIC_BLOCKS).read_bytes()
     settings = Settings(
         bytes(library),
         soc.name.encode(),
@@ -91,6 +100,10 @@ def checking(library: Path, soc: Soc, auto_sync: bool, timeout: float = 0) -> It
         auto_sync,
         timeout,
         *perturbation.get(),
+        hazards,
+        len(blocks) // BASIC_BLOCK.size,
+        blocks,
+        bytes(made.spans) if (made := recording.get()) and made.spans else None,
     )
     try:
         runtime.check(select(byref(settings), byref(report)), select)

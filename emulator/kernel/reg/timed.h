@@ -1,0 +1,58 @@
+// Tells the timing model where a register instruction begins and ends, and whose results it reads.
+//
+// An instruction opens with AQ_TIMED, which AQ_ELEMENT includes. One that does not is never free: each register that it
+// writes and each access to UB then counts as an instruction of its own.
+#pragma once
+
+#include "../language.h"
+
+namespace aqemu {
+
+template <typename To, typename From = To>
+constexpr Operation OperationOn(const char* name, bool inSoftware = false)
+{
+    constexpr bool FLOATS = IS_ONE_OF<To, half, bfloat16_t, float> && IS_ONE_OF<From, half, bfloat16_t, float>;
+    // The hardware has no 64-bit or complex arithmetic, but it does convert to and from int64_t.
+    constexpr bool WIDE = std::is_same_v<To, From> && (sizeof(To) == 8 || std::is_same_v<To, complex32>);
+    return {name, 8 * sizeof(To), FLOATS, inSoftware || WIDE};
+}
+
+// Only the outermost counts.
+class Timed {
+public:
+    AQ_INLINE explicit Timed(const Operation& operation) : operation_(operation), flow_(thisCore->registerFlow)
+    {
+        ++flow_.depth;
+    }
+    Timed(const Timed&) = delete;
+    AQ_INLINE ~Timed()
+    {
+        if (--flow_.depth == 0) {
+            Sanitizer().Execute(operation_);
+        }
+    }
+
+private:
+    const Operation& operation_;
+    RegisterFlow& flow_;
+};
+
+// The current instruction reads the result of the one with this serial number.
+AQ_INLINE void Consume(RegisterFlow& flow, uint64_t maker)
+{
+    if (flow.serial - maker - 1 < RegisterFlow::REMEMBERED - 1) {
+        const uint64_t ready = flow.resultReady[maker % RegisterFlow::REMEMBERED];
+        flow.operandsReady = ready > flow.operandsReady ? ready : flow.operandsReady;
+    }
+}
+
+}  // namespace aqemu
+
+// Takes an Operation: a name from the table in runtime/timing/costs.cpp in braces, or OperationOn<types>(name).
+#if AQ_CHECKED
+#define AQ_TIMED(...)                                            \
+    static constexpr aqemu::Operation aqOperation = __VA_ARGS__; \
+    const aqemu::Timed aqTimed(aqOperation)
+#else
+#define AQ_TIMED(...) static_assert(true)
+#endif

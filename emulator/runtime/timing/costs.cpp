@@ -1,0 +1,189 @@
+// One table for each SoC. A figure is
+//   read     from the source named,
+//   fitted   to the published measurement named, or
+//   assumed, because no source gives it.
+//
+// The sources are CANN's platform files (ini), the simulator parameters in pto-isa (PTO), the histogram story in
+// cann-samples, and these parts of asc-devkit 9.1.0:
+//   rates      the API appendices on the theoretical performance of vector and register instructions, and on dual issue
+//   banks      the guide's pages on bank conflicts, and the examples bank_conflict_ub and bank_conflict_3510
+//   Add n      case n of the example add_high_performance
+//   read n     scenario n of the example data_copy, from GM to UB
+//   Gelu n     case n of the example gelu_high_performance
+//   empty      the empty kernel of the example simd_simt_grid_dim_config
+//   atomics    the example atomic_add_perf
+#include "costs.h"
+
+namespace aqemu::timing {
+namespace {
+
+// clang-format off
+Costs Ascend950()
+{
+    Costs c{};
+    c.gigahertz = 1.65;                     // read: ini, 950PR 9589
+    c.launchNs = 3920;                      // read: empty, 3.93 us at 1 block
+    c.launchNsPerBlock = 10.6;              // read: empty, 4.60 us at 64 blocks and 5.27 at 128
+    c.crossCoreNs = 1000;                   // assumed: a write and a read through a loaded memory
+    c.queueDepth = 64;                      // assumed
+
+    c.scalar.issue = 1;                     // assumed
+    c.scalar.basicBlock = 2;                // assumed
+    c.scalar.floatOperation = 4;            // assumed
+    c.scalar.divide = 20;                   // fitted: the scalar histogram, 78 cycles an element
+    c.scalar.ubAccess = 8;                  // fitted: Add 0
+    c.scalar.cacheHit = 4;                  // assumed
+    c.scalar.wake = 10;                     // assumed
+    c.scalar.cacheBytes = 32 << 10;         // assumed: as on the ascend910b
+
+    c.copies.least = 39.4;                  // fitted: read 1
+    c.copies.leastPerPiece = 9.1;           // fitted: read 2
+    c.copies.bytesInPerCycle = 100;         // read: ini
+    c.copies.bytesOutPerCycle = 42;         // read: ini
+    c.copies.bytesInFlight = 48 << 10;      // assumed
+
+    c.memory.gmBytesPerNs = 1630;           // read: read 3, its bytes over its MTE2 time
+    c.memory.l2BytesPerNs = 5200;           // read: the guide's peak
+    c.memory.l2Bytes = 128 << 20;           // read: ini
+    c.memory.fetchBytes = 128;              // read: data_copy's advice on alignment
+    c.memory.alignBytes = 128;              // read: the same
+    c.memory.gmLatencyNs = 380;             // fitted: Add 1
+    c.memory.l2LatencyNs = 120;             // assumed: in proportion to the ascend910b's
+    c.memory.loadedLatencyNs = 800;         // fitted: Add 2
+    c.memory.loadMemoryNs = 4000;           // assumed
+    c.memory.perByteWritten = 1.42;         // fitted: Add 4
+    c.memory.perMisalignedPiece = 40;       // fitted: read 4
+    c.memory.leastUncachedRead = 128;       // assumed: the unit of a fetch
+    c.memory.perContendedByte = 1.02;       // fitted: read 7
+    c.memory.atomicNs = 43;                 // read: atomics, 8192 updates of one address from 8 blocks
+
+    c.vector.tensorStart = 31;              // fitted: the vector time of Add 1 and Add 3
+    c.vector.blocksReadPerCycle = 8;        // fitted: the same. The peak is 16, which no layout in banks reaches
+    c.vector.writeGroups = 8;               // read: banks
+    c.vector.readsMeetWrites = false;       // read: banks, where layouts differ by 10% at most
+    // CANN builds these from register instructions, two at a time. Read: rates.
+    c.vector.tensorInstructions = {
+        {"Exp", 2, 4}, {"Ln", 2, 4}, {"Sqrt", 2, 4}, {"Div", 2, 4}, {"Reciprocal", 2, 4}, {"Rsqrt", 4, 8},
+        {"GatherMask", 5, 5}, {"Gather", 2, 2}, {"Scatter", 2, 2}, {"", 1, 1},
+    };
+    c.vector.functionStart = 12;            // read: PTO, its drain
+    c.vector.window = 128;                  // fitted: the vector time of Gelu 1
+    c.vector.softwareSteps = 8;             // assumed
+    // Units and slots are read: rates. Latencies are read from PTO for loads, stores, functions and reductions, and
+    // are its longest forwarding time for arithmetic. Those of single-issue instructions are assumed.
+    c.vector.registerInstructions = {
+        {"Load", Unit::LOADS, 1, 1, 9},                 // and a slot for each 128 bytes: see blocksReadPerCycle
+        {"Store", Unit::STORES, 2, 2, 9},
+        {"strided Load", Unit::LOADS, 4, 4, 9},
+        {"strided Store", Unit::STORES, 4, 4, 9},
+        {"Gather from a register", Unit::SINGLE_ISSUE, 8, 8, 7},
+        {"Gather", Unit::LOADS, 4, 4, 9},
+        {"Scatter", Unit::STORES, 4, 4, 9},
+        {"Exp", Unit::FUNCTIONS, 4, 4, 15},
+        {"Ln", Unit::FUNCTIONS, 4, 4, 15},
+        {"Log", Unit::FUNCTIONS, 4, 4, 15},
+        {"Sqrt", Unit::FUNCTIONS, 4, 4, 16},
+        {"Div", Unit::FUNCTIONS, 4, 4, 16},
+        {"Add", Unit::ARITHMETIC, 1, 2, 4},
+        {"Sub", Unit::ARITHMETIC, 1, 2, 4},
+        {"Mul", Unit::ARITHMETIC, 1, 2, 4},
+        {"Abs", Unit::ARITHMETIC, 1, 2, 4},
+        {"Neg", Unit::ARITHMETIC, 1, 2, 4},
+        {"Arange", Unit::ARITHMETIC, 1, 2, 4},
+        {"Cast", Unit::ARITHMETIC, 1, 2, 4},
+        {"Truncate", Unit::ARITHMETIC, 2, 2, 4},
+        {"Reduce", Unit::SINGLE_ISSUE, 2, 2, 19},
+        {"PairReduce", Unit::SINGLE_ISSUE, 2, 2, 7},
+        {"Interleave", Unit::SINGLE_ISSUE, 2, 2, 7},
+        {"DeInterleave", Unit::SINGLE_ISSUE, 2, 2, 7},
+        {"Pack", Unit::SINGLE_ISSUE, 2, 2, 7},
+        {"UnPack", Unit::SINGLE_ISSUE, 2, 2, 7},
+        {"Squeeze", Unit::SINGLE_ISSUE, 10, 10, 7},
+        {"Unsqueeze", Unit::SINGLE_ISSUE, 8, 8, 7},
+        {"Histograms", Unit::SINGLE_ISSUE, 16, 16, 1},
+        {"MaskGenWithRegTensor", Unit::MASKS, 8, 8, 4},
+        {"mask rearrangement", Unit::MASKS, 2, 2, 2},
+        {"mask", Unit::MASKS, 1, 1, 2},
+        {"", Unit::ARITHMETIC, 1, 1, 4},
+    };
+    return c;
+}
+
+// Also the ascend910_93, whose vector cores have the same figures in ini and share the measurements of data_copy.
+Costs Ascend910b()
+{
+    Costs c{};
+    c.gigahertz = 1.85;                     // read: ini, 910B1
+    c.launchNs = 1500;                      // assumed: Add 1 has 0.5 us outside its core, which must also start
+    c.launchNsPerBlock = 110;               // fitted: Add 2 to 6 have 2.5 to 9.4 us outside their 48 cores
+    c.crossCoreNs = 1000;                   // assumed: a write and a read through a loaded memory
+    c.queueDepth = 64;                      // assumed
+
+    c.scalar.issue = 1;                     // assumed
+    c.scalar.basicBlock = 2;                // assumed
+    c.scalar.floatOperation = 4;            // assumed
+    c.scalar.divide = 20;                   // assumed: as on the ascend950
+    c.scalar.ubAccess = 9;                  // fitted: Add 0
+    c.scalar.cacheHit = 4;                  // assumed
+    c.scalar.wake = 10;                     // assumed
+    c.scalar.cacheBytes = 32 << 10;         // read: the guide
+
+    c.copies.least = 20.8;                  // fitted: read 1
+    c.copies.leastPerPiece = 8.5;           // fitted: read 2
+    c.copies.bytesInPerCycle = 110;         // read: ini
+    c.copies.bytesOutPerCycle = 64;         // read: ini
+    c.copies.bytesInFlight = 32 << 10;      // fitted: PTO's 101 GB/s for one core, and the order of Add 5 and 6
+
+    c.memory.gmBytesPerNs = 1490;           // read: read 3, its bytes over its MTE2 time
+    c.memory.l2BytesPerNs = 5200;           // read: the guide's peak
+    c.memory.l2Bytes = 192 << 20;           // read: ini
+    c.memory.fetchBytes = 512;              // read: data_copy's advice on alignment
+    c.memory.alignBytes = 256;              // fitted: that advises 512, but Add 6 loses nothing at 256
+    c.memory.gmLatencyNs = 285;             // fitted: Add 1
+    c.memory.l2LatencyNs = 90;              // fitted: the MTE3 time of Add 1
+    c.memory.loadedLatencyNs = 530;         // fitted: Add 2
+    c.memory.loadMemoryNs = 4000;           // assumed
+    c.memory.perByteWritten = 1.7;          // fitted: Add 4
+    c.memory.perMisalignedPiece = 800;      // fitted: read 4
+    c.memory.leastUncachedRead = 200;       // fitted: read 8
+    c.memory.perContendedByte = 1.65;       // fitted: read 7
+    c.memory.atomicNs = 43;                 // assumed: as on the ascend950
+
+    c.vector.tensorStart = 22;              // fitted: the vector time of Add 1, 3 and 6
+    c.vector.blocksReadPerCycle = 16;       // read: banks
+    c.vector.writeGroups = 16;              // read: banks
+    c.vector.readsMeetWrites = true;        // read: banks
+    // Read: rates. ReduceMax, ReduceMin and ReduceSum are assumed to cost their first round.
+    c.vector.tensorInstructions = {
+        {"Exp", 2, 4}, {"Ln", 2, 4}, {"Sqrt", 2, 4}, {"Div", 2, 4}, {"MulAddDst", 2, 2},
+        {"GatherMask", 2, 2}, {"Gatherb", 3, 3}, {"Gather", 12.8, 25.6},
+        {"BlockReduce", 1, 7}, {"ReduceDataBlock", 1, 7}, {"ReducePairElem", 1, 1},
+        {"WholeReduce", 7, 7}, {"RepeatReduce", 7, 7}, {"Reduce", 7, 7},
+        {"Sort", 32, 64}, {"MrgSort", 32, 64}, {"", 1, 1},
+    };
+    return c;
+}
+
+// Uncalibrated: no timing of this SoC is published. All that is not set here is assumed to be as on the ascend910b.
+Costs Ascend310p()
+{
+    Costs c = Ascend910b();
+    c.gigahertz = 1.06;                     // read: ini, 310P3
+    c.copies.bytesInPerCycle = 114;         // read: ini
+    c.copies.bytesOutPerCycle = 114;        // read: ini
+    c.memory.gmBytesPerNs = 144;            // assumed: ini's 17 bytes a cycle, on each of 8 cores
+    c.memory.l2BytesPerNs = 967;            // assumed: ini's 114 likewise
+    c.memory.l2Bytes = 16 << 20;            // read: ini
+    return c;
+}
+// clang-format on
+
+}  // namespace
+
+const Costs& CostsOf(uint32_t architecture)
+{
+    static const Costs tables[] = {Ascend950(), Ascend910b(), Ascend310p()};
+    return tables[architecture == 3510 ? 0 : architecture == 2201 ? 1 : 2];
+}
+
+}  // namespace aqemu::timing

@@ -1,0 +1,93 @@
+"""The timing model beside the published measurements, each repeated by a kernel of our own.
+
+The times are Task Durations from the examples add_high_performance and data_copy of asc-devkit 9.1.0, and from the
+histogram story of cann-samples.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from ..emulator import SOCS, Launch, Workspace
+from .roof import reference_kernel
+
+ADD_SIDE = 8192
+READ_SIDE = 12288
+HISTOGRAM_VALUES = 10**6
+HISTOGRAM_BINS = 100
+
+
+@dataclass(frozen=True)
+class Measurement:
+    soc: str
+    series: str
+    name: str
+    measured_us: float
+    fitted: bool  # a constant of the model was read from this row or fitted to it
+    model: Callable[[], float]
+
+
+def _scaled(launch: Launch, times: int) -> float:
+    """For a core that works alone at a steady pace, where the whole would take minutes to emulate."""
+    start = launch.timing.critical_path_us["launch"]
+    return start + (launch.modelled_us - start) * times
+
+
+def _add(soc: str, way: int, tile: int, blocks: int, part: int = 1) -> float:
+    rows = ADD_SIDE // part
+    x, y = (np.zeros((rows, ADD_SIDE), np.float16) for _ in range(2))
+    x.flags.writeable = y.flags.writeable = False
+    add = reference_kernel("add.cpp", "add", soc)
+    return _scaled(add(x, y, Workspace(x.nbytes), rows, tile, way, blocks=blocks, hazards=False), part)
+
+
+def _read(
+    soc: str, shape: tuple[int, int], tile: tuple[int, int], strips: int = 1, passes: int = 1, bands: int = 0
+) -> float:
+    read = reference_kernel("read.cpp", "read_only", soc)
+    x = Workspace(2 * shape[0] * shape[1])
+    return read(x, *shape, *tile, strips, passes, bands, blocks=SOCS[soc].cores, hazards=False).modelled_us
+
+
+def scalar_histogram_us(soc: str, blocks: int) -> float:
+    x = np.random.default_rng(0).random(HISTOGRAM_VALUES, np.float32)
+    y = np.zeros(HISTOGRAM_BINS, np.int32)
+    count = reference_kernel("scalar_histogram.cpp", "scalar_histogram", soc)
+    return count(x, y, x.size, y.size, 0.0, 1.0, blocks=blocks, hazards=False).modelled_us
+
+
+def _rows(soc: str) -> Iterator[Measurement]:
+    newer = soc == "ascend950"
+    cores, large = SOCS[soc].cores, 21760 if newer else 16384
+    # The published double buffers take 255 KiB of the ascend950's UB, of which CANN reports 248.
+    doubled = 20992 if newer else large
+    add, square = partial(partial, _add, soc), (READ_SIDE, READ_SIDE)
+    read, wide = partial(partial, _read, soc), (64, 1024)
+    shared = partial(read, (128 * cores, 512), (128, 64))
+    # The ascend910b's time, then the ascend950's.
+    table: tuple[tuple[str, str, float | None, float | None, bool, Callable[[], float]], ...] = (
+        ("Add", "scalar loop, 1 core", 1239689.1, 1228475.4, True, add(0, 4096, 1, part=512)),
+        ("Add", "8 KiB tiles, 1 core", 6909.6, 8924.02, True, add(1, 4096, 1, part=32)),
+        ("Add", "8 KiB tiles, all cores", 306.58, 310.49, True, add(1, 4096, cores)),
+        ("Add", "large tiles", 268.5, 251.68, False, add(1, large, cores)),
+        ("Add", "double buffers", 264.02, 247.67, True, add(2, doubled, cores)),
+        ("Add", "inputs bypass L2", 187.68, 182.04, False, add(3, doubled, cores)),
+        ("Add", "no bank conflicts", 184.52, None, True, add(4, 16256, cores)),
+        ("read", "1 x 128 bytes a copy", 564.84, 884.06, True, read(square, (1, 64))),
+        ("read", "64 x 128 bytes", 233.54, 208.64, True, read(square, (64, 64))),
+        ("read", "64 x 2048 bytes", 215.82, 188.52, True, read(square, wide)),
+        ("read", "64 x 2048 bytes, misaligned", 275.3, 192.07, True, read((READ_SIDE, READ_SIDE - 1), wide)),
+        ("read", "the whole, 4 times", 828.06, 741.58, False, read(square, wide, passes=4)),
+        ("read", "each quarter 4 times", 365.74, 354.95, False, read(square, wide, strips=4, passes=4)),
+        ("shared read", "all cores together", 539.42, 342.29, True, shared(bands=1)),
+        ("shared read", "cores in turn", 328.88, 335.64, not newer, shared(bands=2)),
+        ("histogram", "scalar loop, 4 cores", None, 11840, True, partial(scalar_histogram_us, soc, 4)),
+    )
+    for series, name, on_910b, on_950, fitted, model in table:
+        if measured := on_950 if newer else on_910b:
+            yield Measurement(soc, series, name, measured, fitted, model)
+
+
+MEASUREMENTS = tuple(row for soc in ("ascend910b", "ascend950") for row in _rows(soc))

@@ -1,0 +1,46 @@
+"""The roof: the modelled time of a plain, well-tuned copy of the same bytes."""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from ..emulator import SOCS, Kernel, Launch, Workspace, build
+
+LINE = 512
+TILE_LINES = (16, 32, 64)
+# Beyond this, all cores and the middle tile come within a percent of the best choice, and the search is slow.
+SEARCHED_BYTES = 32 << 20
+
+
+@cache
+def reference_kernel(file: str, entry: str, soc: str, cores: int | None = None) -> Kernel:
+    return build(Path(__file__).with_name("kernels") / file, entry, soc, cores=cores, auto_sync=False)
+
+
+@cache
+def copy_us(soc: str, cores: int, bytes_read: int, bytes_written: int) -> float:
+    """The best over numbers of cores and sizes of tile, launch included."""
+    copy = reference_kernel("copy.cpp", "plain_copy", soc, cores)
+    lines_in, lines_out = -(-bytes_read // LINE), -(-bytes_written // LINE)
+    lines = max(lines_in, lines_out, 1)
+
+    def time(blocks: int, tile: int) -> float:
+        tiling = np.array([lines_in, lines_out, -(-lines // (blocks * tile)), tile], np.uint64).tobytes()
+        buffers = Workspace(lines_in * LINE), Workspace(lines_out * LINE)
+        return copy(*buffers, tiling, blocks=blocks, hazards=False).modelled_us
+
+    if bytes_read + bytes_written > SEARCHED_BYTES:
+        return time(cores, TILE_LINES[1])
+    counts = sorted({min(count, cores, lines) for count in (1, 2, 4, 8, 12, 16, 24, 32, 48, cores)})
+    times = {count: time(count, TILE_LINES[1]) for count in counts}
+    best = min(times, key=times.__getitem__)
+    return min(times[best], *(time(best, tile) for tile in TILE_LINES[::2]))
+
+
+def roof_us(launches: Sequence[Launch], soc: str, cores: int | None = None) -> float:
+    """For the launches of one call. A later one is taken to touch the same data again, which earns it nothing."""
+    read = max(launch.timing.bytes_read for launch in launches)
+    written = max(launch.timing.bytes_written for launch in launches)
+    return copy_us(soc, cores or SOCS[soc].cores, read, written)

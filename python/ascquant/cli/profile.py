@@ -1,0 +1,149 @@
+import re
+import runpy
+import sys
+from collections.abc import Callable
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+
+from ..bench.roof import roof_us
+from ..bench.workloads import CALLS, INPUT_TYPES, ROUTINGS, Workload
+from ..emulator import SOCS, Launch, SanitizerError, Workspace, build
+from ..emulator.run import emulate
+from ..emulator.socs import MAX_CORES, Soc
+from ..emulator.trace import record
+from ..errors import UnsupportedError
+from ..groups import MAX_GROUPS
+from .common import REPORT_PATH, CannotRun, reporting_failures, write_json
+
+POSITIVE = click.IntRange(min=1)
+REPORT_VERSION = 1
+
+
+def read_argument(text: str) -> object:
+    if array := re.fullmatch(r"(\w+)\[(\d+)\]", text):
+        return Workspace(int(array[2])) if array[1] == "workspace" else np.zeros(int(array[2]), array[1])
+    if text.endswith(".npy"):
+        return np.load(text)
+    for number in (int, float):
+        try:
+            return number(text)
+        except ValueError:
+            continue
+    raise ValueError(f"the argument {text!r} is none of a number, DTYPE[COUNT], workspace[BYTES] and FILE.npy")
+
+
+def run_script(path: Path, arguments: tuple[str, ...]) -> None:
+    before = sys.argv, sys.path
+    sys.argv, sys.path = [str(path), *arguments], [str(path.parent), *sys.path]
+    try:
+        runpy.run_path(str(path), run_name="__main__")
+    except SystemExit as end:
+        if end.code:
+            raise CannotRun(f"{path} exits with {end.code!r}") from None
+    finally:
+        sys.argv, sys.path = before
+
+
+def show(launch: Launch, soc: Soc, roof: float) -> None:
+    timing, total = launch.timing, launch.modelled_us
+    click.echo(f"\n{launch.op} on {soc.name}, {launch.blocks} blocks: modelled, not measured")
+    if not timing.calibrated:
+        click.echo("  This SoC's model is uncalibrated: no measurement of it is published.")
+    moved = f"{timing.bytes_read:,} bytes in and {timing.bytes_written:,} out"
+    click.echo(f"  modelled time {total:12.2f} us")
+    click.echo(f"  modelled roof {roof:12.2f} us, for a plain copy of {moved}")
+    click.echo(f"  share of roof {roof / total:12.1%}")
+    click.echo(f"  bottleneck    {timing.bottleneck:>12}")
+    click.echo(f"\n  {'':<16}{'busy, us':>10}{'load':>8}{'on the critical path, us':>27}")
+    for name in {**timing.critical_path_us, **timing.busy_us}:
+        busy, path = timing.busy_us.get(name), timing.critical_path_us.get(name)
+        load = "" if busy is None else f"{busy:10.2f}{busy / total:8.1%}"
+        click.echo(f"  {name:<16}{load:18}{'' if path is None else f'{path:27.2f}'}".rstrip())
+    click.echo(f"\n  Bank conflicts take {timing.bank_conflict_us:.2f} us of the vector pipe's time.")
+    click.echo(f"  L2 reads {timing.l2_miss_bytes:,} bytes from GM, and writes {timing.l2_write_back_bytes:,}.")
+
+
+def describe(launch: Launch, soc: Soc, roof: float) -> dict[str, Any]:
+    figures = {"modelled_us": launch.modelled_us, "modelled_roof_us": roof, "bottleneck": launch.timing.bottleneck}
+    return {"op": launch.op, "soc": soc.name, "blocks": launch.blocks, **figures, **asdict(launch.timing)}
+
+
+@click.command(context_settings={"show_default": True}, epilog=f"The operators are {', '.join(CALLS)}.")
+@click.argument("target")
+@click.argument("arguments", nargs=-1)
+@click.option("--soc", type=click.Choice(list(SOCS)), default="ascend950")
+@click.option("--cores", type=click.IntRange(1, MAX_CORES), help="Replaces the SoC's number of vector cores.")
+@click.option("--rows", type=POSITIVE, default=4096)
+@click.option("--columns", type=POSITIVE, default=4096)
+@click.option("--groups", type=click.IntRange(1, MAX_GROUPS), default=32)
+@click.option("--routing", type=click.Choice(ROUTINGS), default="even")
+@click.option("--dtype", type=click.Choice([each.name for each in INPUT_TYPES]), default="bfloat16")
+@click.option("--dst-type", help="The default is the operator's.")
+@click.option("--round-mode", help="The default is the operator's.")
+@click.option("--bins", type=POSITIVE, default=100)
+@click.option("--entry", help="A kernel's __global__ function. The default is its file's stem.")
+@click.option("--blocks", type=POSITIVE, default=1, help="A kernel's number of blocks.")
+@click.option("-D", "--define", "defines", multiple=True, metavar="NAME=VALUE", help="A macro for a kernel.")
+@click.option("--hazards/--no-hazards", default=True, help="Whether to look for races and missing synchronisation.")
+@click.option("--trace", type=REPORT_PATH, help="Write a trace for ui.perfetto.dev to this file.")
+@click.option("--json", "json_path", type=REPORT_PATH, help="Write the figures to this file.")
+@reporting_failures()
+def profile(
+    target: str,
+    arguments: tuple[str, ...],
+    soc: str,
+    cores: int | None,
+    entry: str | None,
+    blocks: int,
+    defines: tuple[str, ...],
+    hazards: bool,
+    trace: Path | None,
+    json_path: Path | None,
+    **shape: Any,
+) -> None:
+    """Show the modelled device time of each launch, and where it goes.
+
+    \b
+    TARGET is one of these:
+      an operator, with --rows, --columns, --groups, --routing and the types;
+      a Python script and its ARGUMENTS, which may call operators and kernels from aq.emulator.build;
+      a kernel's source and its ARGUMENTS: numbers, zeros as DTYPE[COUNT], workspace[BYTES] or FILE.npy.
+    """
+
+    def run_kernel() -> None:
+        macros = {name: value if equals else 1 for name, equals, value in (text.partition("=") for text in defines)}
+        kernel = build(path, entry or path.stem, soc, macros, cores=cores)
+        kernel(*map(read_argument, arguments), blocks=blocks, hazards=hazards)
+
+    path = Path(target)
+    job: Callable[[], object]
+    if target in CALLS:
+        if arguments:
+            raise click.UsageError(f"an operator takes options, not {arguments[0]!r}")
+        click.echo(workload := Workload(target, **shape))
+        job = partial(CALLS[target], workload)
+    elif path.is_file():
+        job = partial(run_script, path, arguments) if path.suffix == ".py" else run_kernel
+    else:
+        raise click.UsageError(f"{target!r} is neither a file nor one of {', '.join(CALLS)}")
+    # A script's own mistakes keep their traceback.
+    mistakes = () if path.suffix == ".py" else (TypeError, ValueError, MemoryError, UnsupportedError)
+    try:
+        with record(trace) as made, emulate(soc, cores, hazards=hazards):
+            job()
+    except (SanitizerError, *mistakes) as error:
+        raise CannotRun(str(error)) from error
+    if not made.launches:
+        raise CannotRun(f"{target} launches nothing on the checked emulator")
+    found = [(launch, chip, roof_us([launch], chip.name, chip.cores)) for launch, chip in made.launches]
+    for each in found:
+        show(*each)
+    if len(found) > 1:
+        click.echo(f"\nAll {len(found)} launches: {sum(each[0].modelled_us for each in found):.2f} us, modelled")
+    if json_path:
+        write_json(json_path, {"version": REPORT_VERSION, "launches": [describe(*each) for each in found]})

@@ -1,0 +1,83 @@
+"""Collects launches from wherever they are made, and writes their instructions as a trace for Perfetto."""
+
+import json
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..atomic import replacing
+from .socs import Soc
+from .timing import CAUSES
+
+if TYPE_CHECKING:
+    from .run import Launch
+
+# Mirrors emulator/runtime/timing/figures.h.
+SPAN = np.dtype([("begin_ns", "f8"), ("end_ns", "f8"), ("core", "u4"), ("cause", "u4"), ("name", "S32")])
+LAUNCHES = 0  # the trace's first process; the cores follow
+
+
+@dataclass
+class Recording:
+    spans: Path | None  # the runtime appends each launch's instructions to it
+    launches: list[tuple["Launch", Soc]] = field(default_factory=list)
+    ends: list[int] = field(default_factory=list)  # how many spans there are after each launch
+
+    def add(self, launch: "Launch", soc: Soc) -> None:
+        self.launches.append((launch, soc))
+        self.ends.append(self.spans.stat().st_size // SPAN.itemsize if self.spans else 0)
+
+
+recording: ContextVar[Recording | None] = ContextVar("recording", default=None)
+
+
+def _slice(name: str, process: int, thread: int, begin_us: float, end_us: float) -> dict[str, Any]:
+    # Perfetto keeps nanoseconds, and rounding a duration by itself would make neighbours overlap.
+    begin, end = round(begin_us, 3), round(end_us, 3)
+    return {"ph": "X", "name": name, "pid": process, "tid": thread, "ts": begin, "dur": round(end - begin, 3)}
+
+
+def _label(kind: str, name: str, process: int, thread: int = 0) -> dict[str, Any]:
+    return {"ph": "M", "name": f"{kind}_name", "pid": process, "tid": thread, "args": {"name": name}}
+
+
+def _events(made: Recording, spans: Path) -> Iterator[dict[str, Any]]:
+    """Launches lie end to end."""
+    table = np.fromfile(spans, SPAN)
+    yield _label("process", "launches (modelled)", LAUNCHES)
+    for core in np.unique(table["core"]).tolist():
+        yield _label("process", f"core {core} (modelled)", core + 1)
+        for cause, name in enumerate(CAUSES):
+            yield _label("thread", name, core + 1, (core + 1) * len(CAUSES) + cause)
+    now = 0.0
+    for (launch, soc), part in zip(made.launches, np.split(table, made.ends), strict=False):
+        yield _slice(f"{launch.op} on {soc.name}", LAUNCHES, 0, now, now + launch.modelled_us)
+        for begin, end, core, cause, name in part.tolist():
+            yield _slice(
+                name.decode(), core + 1, (core + 1) * len(CAUSES) + cause, now + begin / 1000, now + end / 1000
+            )
+        now += launch.modelled_us
+
+
+@contextmanager
+def record(trace: Path | None) -> Iterator[Recording]:
+    """If the block ends well and has launched something, the trace is written, in Chrome's JSON format."""
+    with tempfile.NamedTemporaryFile() as spans:
+        made = Recording(Path(spans.name) if trace else None)
+        token = recording.set(made)
+        try:
+            yield made
+        finally:
+            recording.reset(token)
+        if trace and made.launches:
+            with replacing(trace) as file:
+                file.write(b'{"displayTimeUnit": "ns", "traceEvents": [')
+                for index, event in enumerate(_events(made, Path(spans.name))):
+                    file.write(b"," * (index > 0) + b"\n" + json.dumps(event).encode())
+                file.write(b"\n]}\n")
