@@ -15,6 +15,8 @@ add_compile_options(-ffp-contract=off -fno-strict-aliasing -Wall -Wextra $<$<BOO
 include_directories(include)
 
 add_library(host_code OBJECT ${AQ_HOST_SOURCES})
+# Tiling takes microseconds either way, and this halves the time to compile it.
+target_compile_options(host_code PRIVATE -O1)
 
 add_executable(dump_ops opbuild/dump_ops.cpp ${AQ_PROTO_SOURCE})
 target_link_libraries(dump_ops PRIVATE host_code)
