@@ -6,6 +6,7 @@ As a command, it checks a comma-separated list of SoCs and that CANN is there.
 import argparse
 import json
 import os
+import runpy
 import sys
 from collections.abc import Collection
 from pathlib import Path
@@ -14,15 +15,7 @@ from typing import Any
 Operator = dict[str, Any]  # an entry of ops.json
 
 ROOT = Path(__file__).resolve().parents[1]
-
-# The macros by which CANN's headers tell the SoCs apart.
-_A2 = ("__NPU_ARCH__=2201", "__CCE_AICORE__=220", "__DAV_C220__")
-SOCS = {
-    "ascend950": ("__NPU_ARCH__=3510", "__CCE_AICORE__=310", "__DAV_C310__"),
-    "ascend910b": _A2,
-    "ascend910_93": _A2,
-    "ascend310p": ("__NPU_ARCH__=2002", "__CCE_AICORE__=200", "__DAV_M200__"),
-}
+SOCS = runpy.run_path(str(ROOT / "python/ascquant/socs.py"))["SOCS"]
 
 
 def find(*needed: str) -> Path:

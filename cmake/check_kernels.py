@@ -22,6 +22,12 @@ INCLUDES = (
 )
 # The headers' CPU-debug mode, which a host compiler can read.
 MACROS = ("ASCENDC_CPU_DEBUG=1", "__CCE_KT_TEST__=1", "_GLIBCXX_USE_CXX11_ABI=0")
+# Those by which the headers tell the architectures apart, beside __NPU_ARCH__.
+ARCHITECTURE_MACROS = {
+    3510: ("__CCE_AICORE__=310", "__DAV_C310__"),
+    2201: ("__CCE_AICORE__=220", "__DAV_C220__"),
+    2002: ("__CCE_AICORE__=200", "__DAV_M200__"),
+}
 PASSES = (
     ("-Werror=return-type",),
     # The headers mark what a SoC lacks as deprecated, deep inside themselves.
@@ -56,7 +62,8 @@ def main() -> None:
         for soc, ops in selection.items():
             # Not -I: clang refuses some narrowing in CANN's own headers.
             compiler = [clang, "-std=c++17", *(f"-isystem{home / name}" for name in INCLUDES)]
-            compiler += [f"-D{macro}" for macro in MACROS + cann.SOCS[soc]]
+            arch = cann.SOCS[soc].architecture
+            compiler += [f"-D{macro}" for macro in (*MACROS, f"__NPU_ARCH__={arch}", *ARCHITECTURE_MACROS[arch])]
             prelude, precompiled = cann.ROOT / "cmake/kernel_prelude.h", Path(folder, "prelude.pch")
             precompile = ("-w", "-fpch-instantiate-templates", "-xc++-header", str(prelude), f"-o{precompiled}")
             if text := errors(*compiler, *precompile):

@@ -3,7 +3,6 @@
 import json
 import os
 import platform
-import runpy
 import shutil
 import subprocess
 import sys
@@ -11,7 +10,6 @@ import sys
 import pytest
 
 from ascquant import __version__
-from ascquant.emulator.socs import SOCS
 from ascquant.npu.package import read as read_package
 from ascquant.registry import library_folder, operators
 from helpers import ROOT
@@ -58,7 +56,8 @@ def binaries(vendor):
 def project(tmp_path, monkeypatch):
     """The build scripts, around the operators of TABLE."""
     shutil.copytree(ROOT / "cmake", tmp_path / "cmake")
-    (tmp_path / "emulator").symlink_to(ROOT / "emulator")
+    for folder in ("emulator", "python"):
+        (tmp_path / folder).symlink_to(ROOT / folder)
     for folder, suffix in {"op_host": "cpp", "op_kernel": "cpp", "op_proto": "h"}.items():
         (tmp_path / folder).mkdir()
         for op in TABLE:
@@ -71,12 +70,6 @@ def project(tmp_path, monkeypatch):
 def build(project, socs, ops="", **environment):
     options = [f"--socs={socs}", f"--ops={ops}", "--version=1.2", f"--output={project / 'out'}"]
     return run(sys.executable, project / "cmake/build_package.py", project / "ops.json", *options, **environment)
-
-
-def test_the_build_knows_the_emulators_socs():
-    macros = runpy.run_path(str(ROOT / "cmake/cann.py"))["SOCS"]
-    assert list(macros) == list(SOCS)
-    assert all(f"__NPU_ARCH__={soc.architecture}" in macros[name] for name, soc in SOCS.items())
 
 
 class TestSelection:
