@@ -1,7 +1,7 @@
 #include "../op_kernel/group_quant_tiling.h"
 #include "common/dtype_rows.h"
+#include "common/group_rows.h"
 #include "common/shapes.h"
-#include "common/split.h"
 
 namespace aq {
 namespace {
@@ -9,13 +9,6 @@ namespace {
 enum Input : size_t { X, SCALE, GROUP_INDEX, OFFSET };
 enum Output : size_t { Y };
 enum Attribute : size_t { DST_TYPE, GROUP_LIST_TYPE };
-
-// Below MIN_SHARE, since in a small batch nearly every row brings a row of scales of its own.
-constexpr int64_t MIN_RECTANGLE = 2048;
-// The scales of narrow rows come this many at a time.
-constexpr int64_t NARROW_SCALES = 2048;
-
-constexpr int64_t RoundUp(int64_t value, int64_t unit) { return CeilDiv(value, unit) * unit; }
 
 ge::graphStatus ReadDstType(const gert::RuntimeAttrs& attrs, ge::DataType& type)
 {
@@ -31,7 +24,7 @@ ge::graphStatus ReadArguments(const gert::TilingContext& context, AqGroupQuantTi
     const gert::Shape& x = InputShape(context, X);
     const gert::Shape& list = InputShape(context, GROUP_INDEX);
     AQ_REQUIRE(x.GetDimNum() == 2, "x has rank %zu; it must have rank 2", x.GetDimNum());
-    AQ_TRY(DescribeGroups(x, list, *context.GetAttrs()->GetInt(GROUP_LIST_TYPE), tiling.layout));
+    AQ_TRY(DescribeGroups(x, list, *context.GetAttrs()->GetInt(GROUP_LIST_TYPE), tiling.rows.layout));
     const int64_t columns = x.GetDim(1);
     AQ_REQUIRE(InputShape(context, SCALE) == gert::Shape({list.GetDim(0), columns}),
                "scale must have the shape [%ld, %ld], a row for each group", list.GetDim(0), columns);
@@ -54,66 +47,16 @@ ge::graphStatus ReadArguments(const gert::TilingContext& context, AqGroupQuantTi
     return ge::GRAPH_SUCCESS;
 }
 
-// Whole rows make the longest copies, so the columns are cut only where that clearly lightens the busiest core.
-ge::graphStatus SplitOverCores(gert::TilingContext& context, AqGroupQuantTiling& tiling)
-{
-    const int64_t available = platform_ascendc::PlatformAscendC(context.GetPlatformInfo()).GetCoreNumAiv();
-    AQ_REQUIRE(available > 0, "the platform reports no vector cores");
-    const int64_t rows = std::max<int64_t>(tiling.layout.rows, 1);
-    const int64_t columns = std::max<int64_t>(tiling.layout.rowElements, 1);
-    const int64_t cores = std::clamp<int64_t>(rows * columns / MIN_RECTANGLE, 1, available);
-    tiling.coreRows = CeilDiv(rows, cores);
-    tiling.coreColumns = columns;
-    for (int64_t across = 2; across <= cores; ++across) {
-        const int64_t height = CeilDiv(rows, cores / across);
-        const int64_t width = RoundUp(CeilDiv(columns, across), SPLIT_UNIT);
-        const int64_t best = tiling.coreRows * tiling.coreColumns;
-        if (height * width < best - best / 8) {
-            tiling.coreRows = height;
-            tiling.coreColumns = width;
-        }
-    }
-    tiling.coresAcross = static_cast<uint32_t>(CeilDiv(columns, tiling.coreColumns));
-    return context.SetBlockDim(static_cast<uint32_t>(CeilDiv(rows, tiling.coreRows)) * tiling.coresAcross);
-}
-
-ge::graphStatus ChooseTiles(const gert::TilingContext& context, AqGroupQuantTiling& tiling)
-{
-    constexpr int64_t WORD = sizeof(float);
-    const auto bytes = [&](Input input) { return context.GetInputDesc(input)->GetDataType() == ge::DT_FLOAT ? 4 : 2; };
-    const bool narrow = tiling.layout.rowElements < ROW_UNIT;
-    // Beside x and y: a narrow tile's scales, spread out. The tensor API also needs its products as float and as int16,
-    // and each element's column.
-    const int64_t scratch = HasRegisterApi(context) ? (narrow ? WORD : 0) : WORD + 2 + (narrow ? 2 * WORD : 0);
-    const int64_t perElement = DOUBLE_BUFFER * (bytes(X) + 1) + scratch;
-    const int64_t perScale = DOUBLE_BUFFER * bytes(SCALE) + (bytes(SCALE) < WORD ? WORD : 0);
-    const int64_t room = UsableUbBytes(context) - GROUP_WINDOW * static_cast<int64_t>(sizeof(int64_t));
-    // A strip leaves room for two rows.
-    const int64_t widest = std::min(MAX_TILE, room / (2 * perElement + perScale) / SPLIT_UNIT * SPLIT_UNIT);
-    AQ_REQUIRE(widest >= NARROW_SCALES, "a UB of %ld bytes is too small for one tile", UsableUbBytes(context));
-
-    const int64_t strips = CeilDiv(tiling.coreColumns, widest);
-    const int64_t columns = std::min(tiling.coreColumns, RoundUp(CeilDiv(tiling.coreColumns, strips), SPLIT_UNIT));
-    const int64_t pitch = narrow ? columns : RoundUp(columns, ROW_UNIT);
-    const int64_t scales = narrow ? NARROW_SCALES : pitch;
-    const int64_t length = std::min(MAX_TILE, (room - scales * perScale) / perElement / ROW_UNIT * ROW_UNIT);
-    // A copy holds the gap between its rows in 32 bits.
-    const bool farApart = tiling.layout.rowElements > UINT32_MAX / WORD;
-    tiling.tileRows = static_cast<uint32_t>(farApart ? 1 : std::min(tiling.coreRows, length / pitch));
-    tiling.tileColumns = static_cast<uint32_t>(columns);
-    tiling.tileLength = static_cast<uint32_t>(RoundUp(tiling.tileRows * pitch, ROW_UNIT));
-    tiling.scaleLength = static_cast<uint32_t>(scales);
-    return ge::GRAPH_SUCCESS;
-}
-
 ge::graphStatus Tiling(gert::TilingContext* context)
 {
     auto* tiling = context->GetTilingData<AqGroupQuantTiling>();
     AQ_REQUIRE(tiling != nullptr, "the context has no room for the tiling data");
     AQ_TRY(ReadArguments(*context, *tiling));
-    AQ_TRY(SplitOverCores(*context, *tiling));
-    AQ_TRY(ChooseTiles(*context, *tiling));
-    return NeedNoWorkspace(*context);
+    // Beside x and y, the tensor API needs its products as float and as int16.
+    const int64_t xBytes = BytesOfReal(context->GetInputDesc(X)->GetDataType());
+    const UbDemand demand = {DOUBLE_BUFFER * (xBytes + 1) + (HasRegisterApi(*context) ? 0 : 6), 0};
+    tiling->rows.perGroup = false;
+    return SplitRows(*context, demand, 0, context->GetInputDesc(SCALE)->GetDataType(), tiling->rows);
 }
 
 ge::graphStatus InferShape(gert::InferShapeContext* context)

@@ -72,8 +72,6 @@ inline std::vector<Dimension> Merge(const gert::Shape& x1, const gert::Shape& x2
     return merged.empty() ? std::vector<Dimension>{{1, {true, true}}} : merged;
 }
 
-constexpr int64_t RoundUp(int64_t value, int64_t unit) { return CeilDiv(value, unit) * unit; }
-
 class Planner {
 public:
     Planner(const gert::TilingContext& context, std::vector<Dimension> dims, const BinaryDemand& demand, int64_t total)

@@ -25,6 +25,8 @@ struct UbDemand {
 
 constexpr int64_t CeilDiv(int64_t value, int64_t divisor) { return (value + divisor - 1) / divisor; }
 
+constexpr int64_t RoundUp(int64_t value, int64_t unit) { return CeilDiv(value, unit) * unit; }
+
 inline bool HasRegisterApi(const gert::TilingContext& context)
 {
     const platform_ascendc::PlatformAscendC platform(context.GetPlatformInfo());

@@ -332,7 +332,7 @@ ASSUMPTIONS = (
     IntegerAssumption(
         "masked-gather",
         "Gather takes any element as its base, and the lanes that a mask skips keep the previous group's scales",
-        INTEGERS_910B,
+        "op_kernel/common/scale_rows_910b.h",
         _cycle(40, 3),
         scale=[1, 2, 3, 4, 5],
         ends=[5, 38, 40],

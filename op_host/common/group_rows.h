@@ -1,0 +1,84 @@
+// Tiling for the kernels that run on GroupRows.
+#ifndef AQ_OP_HOST_COMMON_GROUP_ROWS_H
+#define AQ_OP_HOST_COMMON_GROUP_ROWS_H
+
+#include "../../op_kernel/common/group_rows_tiling.h"
+#include "real_types.h"
+#include "split.h"
+
+namespace aq {
+
+// Below MIN_SHARE, since in a small batch nearly every row brings a row of scales of its own.
+constexpr int64_t MIN_RECTANGLE = 2048;
+// The scales of narrow rows, and those of whole groups, come this many at a time.
+constexpr int64_t NARROW_SCALES = 2048;
+
+// Whole rows make the longest copies, so the columns are cut only where that clearly lightens the busiest core.
+inline ge::graphStatus SplitOverCores(gert::TilingContext& context, RowTiling& tiling)
+{
+    const int64_t available = VectorCores(context);
+    AQ_REQUIRE(available > 0, "the platform reports no vector cores");
+    const int64_t rows = std::max<int64_t>(tiling.layout.rows, 1);
+    const int64_t columns = std::max<int64_t>(tiling.layout.rowElements, 1);
+    const int64_t cores = std::clamp<int64_t>(rows * columns / MIN_RECTANGLE, 1, available);
+    tiling.coreRows = CeilDiv(rows, cores);
+    tiling.coreColumns = columns;
+    for (int64_t across = 2; across <= cores; ++across) {
+        const int64_t height = CeilDiv(rows, cores / across);
+        const int64_t width = RoundUp(CeilDiv(columns, across), SPLIT_UNIT);
+        const int64_t best = tiling.coreRows * tiling.coreColumns;
+        if (height * width < best - best / 8) {
+            tiling.coreRows = height;
+            tiling.coreColumns = width;
+        }
+    }
+    tiling.coresAcross = static_cast<uint16_t>(CeilDiv(columns, tiling.coreColumns));
+    return context.SetBlockDim(static_cast<uint32_t>(CeilDiv(rows, tiling.coreRows)) * tiling.coresAcross);
+}
+
+inline ge::graphStatus ChooseTiles(const gert::TilingContext& context, UbDemand demand, int64_t bytesPerScale,
+                                   ge::DataType scaleType, RowTiling& tiling)
+{
+    constexpr int64_t WORD = sizeof(float);
+    const bool narrow = tiling.layout.rowElements < ROW_UNIT;
+    const bool spreads = narrow || tiling.perGroup;
+    const int64_t scaleBytes = BytesOfReal(scaleType);
+    const int64_t perLoaded = DOUBLE_BUFFER * scaleBytes + (scaleBytes < WORD ? WORD : 0);
+    // To spread scales out, the tensor API also needs each one's column.
+    const int64_t perScale = bytesPerScale + (!spreads ? perLoaded : HasRegisterApi(context) ? WORD : 2 * WORD);
+    // A narrow tile is one row.
+    const int64_t perElement = demand.bytesPerElement + (narrow ? perScale : 0);
+    const int64_t perColumn = narrow ? 0 : perScale;
+    const int64_t room = UsableUbBytes(context) - GROUP_WINDOW * static_cast<int64_t>(sizeof(int64_t)) -
+                         demand.fixedBytes - (spreads ? NARROW_SCALES * perLoaded : 0);
+    // A strip leaves room for two rows.
+    const int64_t widest = std::min(MAX_TILE, room / (2 * perElement + perColumn) / SPLIT_UNIT * SPLIT_UNIT);
+    AQ_REQUIRE(widest >= SPLIT_UNIT, "a UB of %ld bytes is too small for one tile", UsableUbBytes(context));
+
+    const int64_t strips = CeilDiv(tiling.coreColumns, widest);
+    const int64_t columns = std::min(tiling.coreColumns, RoundUp(CeilDiv(tiling.coreColumns, strips), SPLIT_UNIT));
+    const int64_t pitch = narrow ? columns : RoundUp(columns, ROW_UNIT);
+    const int64_t length = std::min(MAX_TILE, (room - pitch * perColumn) / perElement / ROW_UNIT * ROW_UNIT);
+    // A copy holds the gap between its rows in 32 bits.
+    const bool farApart = tiling.layout.rowElements > UINT32_MAX / WORD;
+    tiling.tileRows = static_cast<uint16_t>(farApart ? 1 : std::min(tiling.coreRows, length / pitch));
+    tiling.tileColumns = static_cast<uint16_t>(columns);
+    tiling.tileLength = static_cast<uint16_t>(RoundUp(tiling.tileRows * pitch, ROW_UNIT));
+    tiling.scaleLength = static_cast<uint16_t>(spreads ? NARROW_SCALES : pitch);
+    tiling.rowLength = narrow ? tiling.tileLength : static_cast<uint16_t>(pitch);
+    return ge::GRAPH_SUCCESS;
+}
+
+// Takes `tiling` with its layout and perGroup. `demand` is for the tiles of x and y and the body's own buffers, which
+// may also have `bytesPerScale` for each element of a row of scales.
+inline ge::graphStatus SplitRows(gert::TilingContext& context, UbDemand demand, int64_t bytesPerScale,
+                                 ge::DataType scaleType, RowTiling& tiling)
+{
+    AQ_TRY(SplitOverCores(context, tiling));
+    AQ_TRY(ChooseTiles(context, demand, bytesPerScale, scaleType, tiling));
+    return NeedNoWorkspace(context);
+}
+
+}  // namespace aq
+
+#endif
