@@ -37,7 +37,10 @@ enum KernelMetaType {
 #define KERNEL_TASK_TYPE(key, value) (TILING_KEY_IS(key) ? aqemu::DeclareKernelType<value>() : void())
 #define TILING_KEY_IS(key) (aqemu::thisCore->tilingKey == (key))
 #define REGISTER_TILING_DEFAULT(Struct) using AqDefaultTiling [[maybe_unused]] = Struct
-#define GET_TILING_DATA_WITH_STRUCT(Struct, name, address) Struct name = *reinterpret_cast<const Struct*>(address)
+// The device copies the data once. Without the barrier, the compiler may go back to GM for a field.
+#define GET_TILING_DATA_WITH_STRUCT(Struct, name, address)   \
+    Struct name = *reinterpret_cast<const Struct*>(address); \
+    asm("" : "+m"(name))
 #define GET_TILING_DATA(name, address) GET_TILING_DATA_WITH_STRUCT(AqDefaultTiling, name, address)
 #define ascendc_assert(condition, ...) AQ_CHECK(condition, CRASH, "the kernel's assertion %s fails", #condition)
 
