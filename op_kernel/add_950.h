@@ -22,7 +22,7 @@ public:
 
 private:
     template <typename X1, typename X2>
-    __simd_vf__ static inline void Steps(__ubuf__ Y* y, __ubuf__ X1* x1, __ubuf__ X2* x2, uint16_t registers)
+    __simd_vf__ static inline void Steps(__ubuf__ Y* y, const __ubuf__ X1* x1, const __ubuf__ X2* x2, uint16_t registers)
     {
         Reg::RegTensor<Y> left;
         Reg::RegTensor<Y> right;
@@ -41,13 +41,14 @@ private:
         }
     }
 
+    // CANN's loads take no pointer to const.
     template <typename X>
-    __simd_callee__ static inline void Load(Reg::RegTensor<Y>& values, __ubuf__ X* x, Reg::MaskReg& all)
+    __simd_callee__ static inline void Load(Reg::RegTensor<Y>& values, const __ubuf__ X* x, Reg::MaskReg& all)
     {
         if constexpr (sizeof(X) == sizeof(Y)) {
-            Reg::LoadAlign(values, x);
+            Reg::LoadAlign(values, (__ubuf__ X*)x);
         } else {
-            LoadWide(values, x, all);
+            LoadWide(values, (__ubuf__ X*)x, all);
         }
     }
 };

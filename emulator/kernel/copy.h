@@ -121,6 +121,10 @@ AQ_INLINE void Iterate(LocalView ub, Gm* gm, const Pieces& pieces, uint64_t ubBy
 
 AQ_INLINE void CopyPiecesIn(const LocalView& dst, const void* src, const Pieces& pieces, const Padding& padding = {})
 {
+    const bool plain = !CHECKED && pieces.count == 1 && padding.left == 0 && !padding.defined;
+    if (plain && !thisCore->copyLoops[true].on && Lend(dst.data, static_cast<const uint8_t*>(src), pieces.bytes)) {
+        return;
+    }
     const uint64_t span = padding.left + pieces.Span(pieces.dstPitch) + padding.right;
     Iterate<Pipe::MTE2>(dst, static_cast<const uint8_t*>(src), pieces, span,
                         [&](uint8_t* ub, const uint8_t* gm) AQ_LAMBDA {

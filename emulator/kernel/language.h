@@ -2,6 +2,7 @@
 #pragma once
 
 #include "checks.h"
+#include "loans.h"
 #include "types.h"
 
 #define __global__
@@ -98,7 +99,11 @@ AQ_INLINE void asc_vf_call(Args&&... args)
     };
     (note(args), ...);
     [[maybe_unused]] const aqemu::VectorFunction scope(pointers, count);
-    funcPtr(args...);
+    if constexpr (aqemu::CHECKED) {
+        funcPtr(args...);
+    } else {
+        aqemu::CallWithLoans<funcPtr>(funcPtr, args...);
+    }
 }
 #endif
 

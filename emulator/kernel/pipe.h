@@ -314,6 +314,7 @@ public:
         Buffer& buffer = buffers[index];
         GetTPipePtr()->Await(buffer);
         Mark(buffer, Buffer::HELD);
+        aqemu::ResetLoan(buffer.view.data, buffer.view.bufferEnd - buffer.view.data);
         return LocalTensor<T>(buffer.view);
     }
 
@@ -349,6 +350,7 @@ public:
     {
         Buffer& buffer = Held("FreeTensor", tensor);
         Mark(buffer, Buffer::FREE);
+        aqemu::ResetLoan(buffer.view.data, 0);
         GetTPipePtr()->Signal<EMPTIED>(buffer);
     }
 

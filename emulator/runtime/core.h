@@ -45,6 +45,8 @@ public:
     virtual void SyncCores() = 0;
     // Merges UB data into GM with the atomic type and operation in the calling core's CTRL.
     virtual void MergeAtomically(uint8_t* dst, const uint8_t* src, size_t bytes) = 0;
+    // Whether these bytes lie in one input, and the launch cannot change them.
+    virtual bool IsConstant(const uint8_t*, size_t) const { return false; }
 
 protected:
     ~Cluster() = default;
@@ -89,6 +91,15 @@ struct RegisterFlow {
     uint64_t resultReady[REMEMBERED] = {};
 };
 
+// A buffer of UB that vector functions take as const: see kernel/loans.h.
+struct Loan {
+    uint8_t* ub = nullptr;
+    size_t span = 0;              // its length, while a queue has handed it out and GM may stand in for it
+    bool blank = false;           // nothing has been written to it since
+    const uint8_t* gm = nullptr;  // the copy that it is owed, if any
+    size_t bytes = 0;
+};
+
 struct Core {
     uint32_t blockIdx = 0;
     uint32_t blockNum = 0;
@@ -105,6 +116,8 @@ struct Core {
     // The source of the last copies, if all went from one place in UB to GM, and their size; see kernel/streaming.h.
     const uint8_t* repeatedTile = nullptr;
     size_t repeatedBytes = 0;
+    Loan loans[8];
+    uint32_t loanCount = 0;
 
     // The checked mode only.
     Monitor* monitor = nullptr;

@@ -68,6 +68,20 @@ public:
         Merge(thisCore->ctrl, dst, src, bytes);
     }
 
+    bool IsConstant(const uint8_t* data, size_t bytes) const override
+    {
+        bool inInput = false;
+        for (const Region& region : launch_.arguments) {
+            const uint8_t* end = region.data + region.bytes;
+            if (region.role == Role::INPUT) {
+                inInput = inInput || (region.data <= data && data + bytes <= end);
+            } else if (region.data < data + bytes && data < end) {
+                return false;
+            }
+        }
+        return inInput;
+    }
+
 private:
     const Launch& launch_;
     std::vector<uint8_t*> arguments_;
