@@ -7,7 +7,7 @@ from ...memory import NUMPY
 from ...registry import Row
 from .. import values
 from ..case import Arguments, Host, Options
-from ..plan import Builder, Plan
+from ..plan import Builder, BuiltIn, Plan
 
 # One for each way in which a tile is put together. The last has several tiles for each step of its outer dimensions.
 BROADCASTS: dict[str, tuple[values.Shape, values.Shape]] = {
@@ -53,6 +53,9 @@ class Checks(Plan):
 
     def arguments(self, rng: np.random.Generator, row: Row, x: Host, exhaustive: bool) -> Arguments:
         return Arguments({"x1": _stored(x, row[0]), "x2": _drawn(rng, x.shape, row[1])}, {})
+
+    def built_in(self, arguments: Arguments, soc: str) -> BuiltIn | str:
+        return "torch_npu has no function of its own for CANN's Add"
 
     def own_cases(self, row: Row) -> dict[str, Builder]:
         cases: dict[str, Builder] = {name: partial(_broadcast, row, shapes) for name, shapes in BROADCASTS.items()}
