@@ -10,14 +10,12 @@ enum Output : size_t { Y };
 
 struct Element {
     ge::DataType type;
-    int64_t bytes;
     int64_t scratch;  // bytes for each element, on the SoCs whose vector unit has no such addition
 };
 
-constexpr Element ELEMENTS[] = {{ge::DT_FLOAT, 4, 0},     {ge::DT_FLOAT16, 2, 0},  {ge::DT_BF16, 2, 8},
-                                {ge::DT_INT8, 1, 4},      {ge::DT_UINT8, 1, 4},    {ge::DT_INT16, 2, 0},
-                                {ge::DT_INT32, 4, 0},     {ge::DT_INT64, 8, 24},   {ge::DT_BOOL, 1, 2},
-                                {ge::DT_COMPLEX32, 4, 0}, {ge::DT_COMPLEX64, 8, 0}};
+constexpr Element ELEMENTS[] = {{ge::DT_FLOAT, 0}, {ge::DT_FLOAT16, 0},   {ge::DT_BF16, 8},     {ge::DT_INT8, 4},
+                                {ge::DT_UINT8, 4}, {ge::DT_INT16, 0},     {ge::DT_INT32, 0},    {ge::DT_INT64, 24},
+                                {ge::DT_BOOL, 2},  {ge::DT_COMPLEX32, 0}, {ge::DT_COMPLEX64, 0}};
 
 // The dtype rows let no other type reach tiling.
 const Element& ElementOf(ge::DataType type)
@@ -32,10 +30,13 @@ ge::graphStatus Tiling(gert::TilingContext* context)
 {
     auto* tiling = context->GetTilingData<AqAddTiling>();
     AQ_REQUIRE(tiling != nullptr, "the context has no room for the tiling data");
-    const auto bytesOf = [&](Input input) { return ElementOf(context->GetInputDesc(input)->GetDataType()).bytes; };
+    const auto bytesOf = [&](Input input) {
+        return ge::GetSizeByDataType(context->GetInputDesc(input)->GetDataType());
+    };
     const Element& y = ElementOf(context->GetOutputDesc(Y)->GetDataType());
     const UbDemand scratch = {HasRegisterApi(*context) ? 0 : y.scratch, 0};
-    return TileBroadcast(*context, {{bytesOf(X1), bytesOf(X2)}, y.bytes, scratch}, tiling->layout);
+    return TileBroadcast(*context, {{bytesOf(X1), bytesOf(X2)}, ge::GetSizeByDataType(y.type), scratch},
+                         tiling->layout);
 }
 
 ge::graphStatus InferDataType(gert::InferDataTypeContext* context)

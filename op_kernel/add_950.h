@@ -22,7 +22,8 @@ public:
 
 private:
     template <typename X1, typename X2>
-    __simd_vf__ static inline void Steps(__ubuf__ Y* y, const __ubuf__ X1* x1, const __ubuf__ X2* x2, uint16_t registers)
+    __simd_vf__ static inline void Steps(__ubuf__ Y* y, const __ubuf__ X1* x1, const __ubuf__ X2* x2,
+                                         uint16_t registers)
     {
         Reg::RegTensor<Y> left;
         Reg::RegTensor<Y> right;

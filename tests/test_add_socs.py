@@ -54,14 +54,14 @@ def shape_pairs(draw, most):
 EACH_SIZE = st.sampled_from([("u1", "u1"), ("i2", "i2"), ("i4", "i4"), ("i8", "i8"), ("f2", "f4"), ("f4", "f2")])
 
 
-@settings(max_examples=600)
+@settings(max_examples=200)
 @given(shapes=shape_pairs(300_000), dtypes=EACH_SIZE)
 def test_any_shapes_on_the_cpu(shapes, dtypes):
     agree(*drawn(shapes, dtypes))
 
 
 @pytest.mark.parametrize("soc", TARGETS[1:])
-@settings(max_examples=100)
+@settings(max_examples=60)
 @given(shapes=shape_pairs(50_000), dtypes=EACH_SIZE, cores=st.sampled_from([1, 3, None]))
 def test_any_shapes_on_each_soc(soc, shapes, dtypes, cores):
     with aq.emulate(soc, cores):

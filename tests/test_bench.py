@@ -27,5 +27,6 @@ def test_the_command_reports_every_entrant(tmp_path):
     assert result.exit_code == 0, result.output
     report = json.loads((tmp_path / "bench.json").read_text())
     entrants = {name for each in report["results"] for name in each["seconds"]}
-    assert entrants == {"ascquant", "PyTorch, eager loop", "torch.compile", "NumPy with en_dtypes", "torch.histc"}
+    functions = {"torch.histc", "torch.full", "torch.add"}
+    assert entrants == {"ascquant", "PyTorch, eager loop", "torch.compile", "NumPy with en_dtypes", *functions}
     assert all(name in result.output for name in entrants)

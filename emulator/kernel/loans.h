@@ -1,6 +1,7 @@
 // The fast mode's way to skip a copy. A vector function that takes a pointer to const only reads there, so it may as
-// well read the input in GM. Once a queue's buffer has been passed that way, a later copy that is the first to touch
-// it only records its source, and GM is on loan. Any other use of the buffer then makes the copy after all.
+// well read the input in GM. Once the start of a queue's buffer has been passed that way, a later copy that is the
+// first to touch it only records its source, and GM is on loan. Any other use of the buffer then makes the copy after
+// all.
 #pragma once
 
 #include <algorithm>
@@ -62,13 +63,15 @@ inline bool Lend(const uint8_t* ub, const uint8_t* gm, size_t bytes)
 inline const uint8_t* BorrowedPointer(const uint8_t* ub)
 {
     Core& core = *thisCore;
+    bool known = false;
     for (uint32_t index = 0; index < core.loanCount; ++index) {
         const Loan& loan = core.loans[index];
-        if (ub == loan.ub || (loan.ub < ub && ub < loan.ub + loan.span)) {
+        known = known || ub == loan.ub;
+        if (loan.ub <= ub && ub < loan.ub + loan.span) {
             return loan.gm == nullptr ? ub : loan.gm + (ub - loan.ub);
         }
     }
-    if (core.loanCount < std::size(core.loans)) {
+    if (!known && core.loanCount < std::size(core.loans)) {
         core.loans[core.loanCount++] = {const_cast<uint8_t*>(ub)};
     }
     return ub;

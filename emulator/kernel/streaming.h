@@ -1,6 +1,7 @@
 // A kernel that copies one tile out again and again makes no register accesses, so nothing prefetches its GM. Ordinary
 // stores would then wait to read each cache line that they overwrite. Streaming stores do not read it. They need no
-// fence here, because cores meet only through locked instructions, which order them.
+// fence here, because cores meet only through locked instructions, which order them. The same goes for a kernel whose
+// inputs are all on loan.
 #pragma once
 
 #include "prefetch.h"

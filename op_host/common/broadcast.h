@@ -36,7 +36,7 @@ inline ge::graphStatus ResultShape(const gert::Shape& x1, const gert::Shape& x2,
     AQ_REQUIRE(rank <= MAX_RANK, "x1 has rank %zu and x2 has rank %zu; each must be at most 8", x1.GetDimNum(),
                x2.GetDimNum());
     if (HasUnknownRank(x1) || HasUnknownRank(x2)) {
-        y = HasUnknownRank(x1) ? x1 : x2;
+        y = gert::Shape({UNKNOWN_RANK});
         return ge::GRAPH_SUCCESS;
     }
     y = gert::Shape();

@@ -94,13 +94,14 @@ private:
     // Gather widens bytes to 16 bits.
     using Index = Unit<bytes == 1 ? 2 : bytes>;
 
-    // In these, a run is `whole` registers and `last` units more.
-    __simd_vf__ static inline void FillRuns(__ubuf__ T* dst, __ubuf__ T* src, uint16_t rows, uint16_t whole,
+    // In these, a run is `whole` registers and `last` units more. CANN's loads take no pointer to const.
+    __simd_vf__ static inline void FillRuns(__ubuf__ T* dst, const __ubuf__ T* part, uint16_t rows, uint16_t whole,
                                             uint32_t last)
     {
         constexpr Reg::LoadDist EVERYWHERE = bytes == 1   ? Reg::LoadDist::DIST_BRC_B8
                                              : bytes == 2 ? Reg::LoadDist::DIST_BRC_B16
                                                           : Reg::LoadDist::DIST_BRC_B32;
+        __ubuf__ T* src = (__ubuf__ T*)part;
         Reg::RegTensor<T> value;
         Reg::UnalignRegForStore carried;
         for (uint16_t row = 0; row < rows; ++row) {
@@ -122,9 +123,10 @@ private:
         Reg::StoreUnAlignPost(dst, carried, 0);
     }
 
-    __simd_vf__ static inline void CopyRuns(__ubuf__ T* dst, __ubuf__ T* src, uint16_t rows, uint16_t whole,
+    __simd_vf__ static inline void CopyRuns(__ubuf__ T* dst, const __ubuf__ T* part, uint16_t rows, uint16_t whole,
                                             uint32_t last)
     {
+        __ubuf__ T* src = (__ubuf__ T*)part;
         Reg::RegTensor<T> values;
         Reg::UnalignRegForLoad ahead;
         Reg::UnalignRegForStore carried;
@@ -141,9 +143,10 @@ private:
     }
 
     // Indices past the end of a short tile point outside its part.
-    __simd_vf__ static inline void GatherTile(__ubuf__ T* dst, __ubuf__ T* src, __ubuf__ uint16_t* table,
+    __simd_vf__ static inline void GatherTile(__ubuf__ T* dst, const __ubuf__ T* part, __ubuf__ uint16_t* table,
                                               uint16_t whole, uint32_t last)
     {
+        __ubuf__ T* src = (__ubuf__ T*)part;
         Reg::MaskReg all = Reg::CreateMask<uint8_t>();
         for (uint16_t i = 0; i < whole; ++i) {
             GatherRegister(dst + i * LANES<Index>, src, table + i * LANES<Index>, all);

@@ -55,6 +55,7 @@ int main()
     };
 
     EXPECT(!load(0));  // nothing has shown yet that the buffer is read as const
+    asc_vf_call<Read>(start);
     renew();
     EXPECT(load(10));
     EXPECT(tile.GetValue(3) == 13);

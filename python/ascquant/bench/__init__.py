@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from . import cast, fill, group_quant, grouped_quant_max, histogram_v2
+from . import add, cast, fill, group_quant, grouped_quant_max, histogram_v2
 from .timing import Contest, Result, measure
 
 BENCHMARKS: dict[str, Callable[[int, int, int], Iterator[Contest]]] = {
@@ -10,6 +10,7 @@ BENCHMARKS: dict[str, Callable[[int, int, int], Iterator[Contest]]] = {
     "group_quant": group_quant.contests,
     "histogram_v2": histogram_v2.contests,
     "cast": cast.contests,
+    "add": add.contests,
     "fill": fill.contests,
 }
 

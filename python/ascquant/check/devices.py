@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 import ascquant
 
 from .. import npu, target
+from ..dtypes import COMPLEX32
 from ..errors import LaunchError
 from ..memory import Array
 from ..npu import library, package
@@ -62,9 +64,11 @@ def _as_bytes(array: Host) -> Host:
     return array.reshape(-1).view(np.uint8)
 
 
-def _typed(memory: Array, like: Host) -> Array:
-    dtype = getattr(import_module("torch"), like.dtype.name)
-    return memory[: like.nbytes].view(dtype).view(like.shape)
+def _typed(memory: Array, like: Host, named: object = None) -> Array:
+    """`named` is the src_type or dst_type. NumPy holds complex32 as pairs, but torch has the type."""
+    pairs = named == COMPLEX32.name
+    dtype = getattr(import_module("torch"), COMPLEX32.name if pairs else like.dtype.name)
+    return memory[: like.nbytes].view(dtype).view(like.shape[:-1] if pairs else like.shape)
 
 
 class Npu(Device):
@@ -75,10 +79,11 @@ class Npu(Device):
     ) -> None:
         blocks: list[Any] = [array.base for array in out]
         sources, targets = ([npu.to_device(_as_bytes(array)) for array in arrays] for arrays in (inputs, blocks))
-        results = list(map(_typed, targets, out))
+        source = options.get("src_type")
+        results = list(map(partial(_typed, named=options.get("dst_type", source)), targets, out))
         if delivery != "copied":
             sources = self._rewrite(sources, wait=delivery == "rewritten")
-        _call(op, list(map(_typed, sources, inputs)), options, results)
+        _call(op, list(map(partial(_typed, named=source), sources, inputs)), options, results)
         if delivery == "queued":
             targets = [each.clone() for each in targets]  # a consumer that must not overtake us either
         for array, memory in zip([*inputs, *blocks], [*sources, *targets], strict=True):

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..registry import Row, operators
 from . import values
+from .add_assumptions import add_assumption_cases
 from .assumptions import assumption_cases
 from .case import Arguments, Case, Host, Options
 from .cast_assumptions import cast_assumption_cases
@@ -63,6 +64,7 @@ def _no_cases(name: str, _: np.random.Generator) -> Arguments:
 def built_in_cases(names: list[str], device: str, soc: str) -> list[Case]:
     """The assumptions come first: after a fault, a device may refuse everything else."""
     assumptions = [*assumption_cases(device, soc), *histogram_assumption_cases(soc), *cast_assumption_cases(soc)]
+    assumptions += add_assumption_cases(soc)
     cases = [case for case in assumptions if case.op in names]
     for name in names:
         if reason := lacks(operators()[name], soc):

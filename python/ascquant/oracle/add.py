@@ -16,7 +16,7 @@ def add(
     y: NDArray[Any] = call.results(out)[0]
     kind = y.dtype.kind
     if kind in "UST":
-        y[...] = np.frompyfunc(lambda a, b: a + b, 2, 1)(first, second)
+        y[...] = first.astype(object) + second.astype(object)
     elif kind == "b":
         np.logical_or(first.view(np.uint8) != 0, second.view(np.uint8) != 0, out=y)
     else:
