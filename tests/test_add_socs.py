@@ -13,6 +13,7 @@ from ascquant.check import values
 from ascquant.check.add_assumptions import ASSUMPTIONS
 from ascquant.check.plan import plan_for
 from ascquant.emulator import SOCS
+from ascquant.emulator.sanitizer import flipped_control
 from ascquant.ops.add import OP
 from checking import check, having, in_scratch_folder, only  # noqa: F401
 from helpers import ROOT
@@ -116,3 +117,14 @@ def test_the_manual_lists_each_assumption():
     listed = re.findall(r"^\| `(.+?)` \| (.+?) \|", (ROOT / "docs/add.md").read_text().split("## Assum")[1], re.M)
     assert listed == [(each.name, each.claim) for each in ASSUMPTIONS]
     assert all((ROOT / each.where).exists() for each in ASSUMPTIONS)
+
+
+@pytest.mark.parametrize("soc", ["ascend950", "ascend910b"])
+def test_the_devices_saturation_mode_changes_nothing(soc):
+    plan, token = plan_for("add"), flipped_control.set(1 << 48)
+    try:
+        with aq.emulate(soc):
+            for row in OP.socs[soc]:
+                agree(*plan.own_cases(row)["special-pairs"](None).inputs.values(), **plan.modes(row)[""])
+    finally:
+        flipped_control.reset(token)

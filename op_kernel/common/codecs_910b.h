@@ -9,6 +9,7 @@
 #if __NPU_ARCH__ == 2002
 #include "casts_310p.h"
 #else
+#include "overflow.h"
 #include "saturation.h"
 #include "soft_float8.h"
 #include "soft_float8_decoder.h"

@@ -20,7 +20,6 @@ private:
 };
 
 using CastsSaturate = SaturationScope<AscendC::SaturationMode::CAST, true>;
-using FloatsOverflow = SaturationScope<AscendC::SaturationMode::FLOAT, false>;
 
 }  // namespace aq
 
