@@ -7,6 +7,8 @@
 #include "histogram_v2_tiling.h"
 #if __NPU_ARCH__ == 3510
 #include "histogram_v2_950.h"
+#elif __NPU_ARCH__ == 2201
+#include "histogram_v2_tally_910b.h"
 #else
 #include "common/ordered.h"
 #endif
@@ -31,6 +33,10 @@ public:
         }
 #if __NPU_ARCH__ == 3510
         pages_.Init(pipe, tiling.split.tile);
+#elif __NPU_ARCH__ == 2201
+        if (bins_ <= MAX_MASKED_BINS) {
+            masks_.Init(pipe, tiling.split.tile);
+        }
 #endif
         Clear();
     }
@@ -41,6 +47,11 @@ public:
 #if __NPU_ARCH__ == 3510
         if (bins_ <= PageCounter::MAX_BINS) {
             pages_.Count(counts_, found, count, bins_);
+            return;
+        }
+#elif __NPU_ARCH__ == 2201
+        if (bins_ <= MAX_MASKED_BINS && MaskCounter::BeatsScalarUnit(count, bins_)) {
+            masks_.Count(counts_, found, count, bins_);
             return;
         }
 #endif
@@ -168,6 +179,8 @@ private:
     AscendC::LocalTensor<int32_t> counts_;
 #if __NPU_ARCH__ == 3510
     PageCounter pages_;
+#elif __NPU_ARCH__ == 2201
+    MaskCounter masks_;
 #endif
 };
 

@@ -13,6 +13,8 @@ namespace aq {
 
 // y is cleared, merged and converted this many bins at a time.
 constexpr uint32_t BIN_WINDOW = 2048;
+// On the ascend910b, more bins than this are always quicker to count on the scalar unit.
+constexpr uint32_t MAX_MASKED_BINS = 512;
 
 }  // namespace aq
 

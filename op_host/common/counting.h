@@ -13,6 +13,7 @@ namespace aq {
 constexpr int64_t MAX_BINS_IN_UB = 32768;
 // The Histograms instruction fills this many counters at once.
 constexpr int64_t COUNTER_UNIT = 128;
+constexpr int64_t LEAST_OVERLAPPED_TILE = 4096;
 
 inline ge::graphStatus RequireCountable(const char* name, const gert::Shape& x)
 {
@@ -29,12 +30,20 @@ inline ge::graphStatus SplitForCounting(gert::TilingContext& context, int64_t bi
     const int64_t counters = bins <= MAX_BINS_IN_UB ? CeilDiv(bins + 1, COUNTER_UNIT) * COUNTER_UNIT : 0;
     tiling.bins = static_cast<uint32_t>(bins);
     tiling.counters = static_cast<uint32_t>(counters);
-    // A bin number, and on the ascend950 its page and its slot.
-    const int64_t found = HasRegisterApi(context) ? 6 : 4;
+    // A bin number. On the ascend950 also its page and its slot, and on the ascend910b a bit and what a mask keeps.
+    const bool byMasks = !IsAscend310p(context) && bins <= MAX_MASKED_BINS;
+    const int64_t found = HasRegisterApi(context) ? 6 : byMasks ? 7 : 4;
     const int64_t perElement =
         DOUBLE_BUFFER * BytesOfReal(context.GetInputDesc(0)->GetDataType()) + found + scratchBytes;
     const int64_t fixed = (counters + BIN_WINDOW) * 4 + VectorCores(context) * FLAG_BYTES;
-    return SplitElements(context, InputShape(context, 0).GetShapeSize(), {perElement, fixed}, tiling.split);
+    ElementSplit& split = tiling.split;
+    AQ_TRY(SplitElements(context, InputShape(context, 0).GetShapeSize(), {perElement, fixed}, split));
+    if (HasRegisterApi(context)) {
+        // Counting takes about as long as loading here, so even a short share is cut up for the two to overlap.
+        const int64_t quarter = CeilDiv(split.perCore, 4 * SPLIT_UNIT) * SPLIT_UNIT;
+        split.tile = static_cast<uint32_t>(std::min<int64_t>(split.tile, std::max(quarter, LEAST_OVERLAPPED_TILE)));
+    }
+    return ge::GRAPH_SUCCESS;
 }
 
 }  // namespace aq

@@ -48,6 +48,14 @@ ASSUMPTIONS = (
         (0, 301, 301),
     ),
     Assumption(
+        "mask-count",
+        "GatherMask reports how many of its elements the mask keeps, and ignores the bits after them",
+        "op_kernel/histogram_v2_tally_910b.h",
+        WITH_ATOMICS[1:],
+        _centres(3001, 31),
+        (0, 31, 31),
+    ),
+    Assumption(
         "exact-divide",
         "Div with PRECISION_0ULP_FTZ_TRUE is correctly rounded",
         KERNEL,
