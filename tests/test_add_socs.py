@@ -77,7 +77,8 @@ def test_each_soc_uses_its_cores_and_expands_nothing_in_gm(soc, cores):
         agree(*drawn(shapes, ["f2", "f2"]))
     (launch,) = run.launches
     assert launch.blocks >= 0.9 * run.cores
-    assert launch.gm_bytes < 1.1 * 2 * math.prod(np.broadcast_shapes(*shapes))
+    x1, x2, y = (2 * math.prod(shape) for shape in (*shapes, np.broadcast_shapes(*shapes)))
+    assert launch.gm_bytes <= x1 + y + launch.blocks * (x2 + 512)  # each core reads x2 and the tiling data
 
 
 @pytest.mark.parametrize("extra", [1, 31])
