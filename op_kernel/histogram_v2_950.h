@@ -7,9 +7,6 @@
 
 namespace aq {
 
-constexpr Reg::CastTrait INTEGER_TO_FLOAT = {Reg::RegLayout::UNKNOWN, Reg::SatMode::UNKNOWN,
-                                             Reg::MaskMergeMode::ZEROING, AscendC::RoundMode::CAST_RINT};
-
 template <AscendC::RoundMode rounding>
 __simd_callee__ inline void ToIntegers(Reg::RegTensor<int32_t>& dst, Reg::RegTensor<float>& src, Reg::MaskReg& all)
 {

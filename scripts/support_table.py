@@ -9,6 +9,7 @@ from itertools import product
 from pathlib import Path
 
 from ascquant import dtypes
+from ascquant.algorithms import ALGORITHMS, bound
 from ascquant.emulator import SOCS
 from ascquant.registry import Operator, Row, operators
 
@@ -128,12 +129,28 @@ def table(op: Operator) -> Iterator[str]:
             yield f"| {' | '.join([*map(_cell, line), *marks])} |"
 
 
+def bounds() -> Iterator[str]:
+    yield "## Algorithms and their bounds\n"
+    yield "The most [steps](math.md#algorithms) from the correctly rounded result, for float32 / float16.\n"
+    yield f"| operators | `algo` | subnormals | {' | '.join(soc.removeprefix('ascend') for soc in SOCS)} |"
+    yield "|---" * (3 + len(SOCS)) + "|"
+    lines = defaultdict(list)
+    for name, algorithms in ALGORITHMS.items():
+        op = operators()[name]
+        for each in algorithms.values():
+            steps = [[bound(name, each.name, row[0], soc) for row in op.socs.get(soc, ())] for soc in SOCS]
+            cells = [" / ".join(ABSENT if one is None else str(one) for one in found) or ABSENT for found in steps]
+            lines[" | ".join([f"`{each.name}`", "flushed" if each.flushes else "kept", *cells])].append(name)
+    yield from (f"| {', '.join(names)} | {line} |" for line, names in sorted(lines.items()))
+
+
 def page() -> str:
     """Operators with the same table share it."""
     sections = defaultdict(list)
     for op in operators().values():
         sections["\n".join(table(op))].append(op.name)
-    return INTRODUCTION + "".join(f"\n## {', '.join(names)}\n\n{text}\n" for text, names in sections.items())
+    tables = "".join(f"\n## {', '.join(names)}\n\n{text}\n" for text, names in sections.items())
+    return "\n".join([INTRODUCTION + tables, *bounds(), ""])
 
 
 if __name__ == "__main__":

@@ -29,7 +29,9 @@ def pytest_report_header(config):
 
 
 def operator_of(path):
-    return operators().get(path.stem.removeprefix("test_")) if path.parent == ROOT / "tests" else None
+    stem = path.stem.removeprefix("test_")
+    # One file serves the nine precise functions, which run on the same SoCs.
+    return operators().get("exp" if stem == "precise" else stem) if path.parent == ROOT / "tests" else None
 
 
 def pytest_ignore_collect(collection_path, config):

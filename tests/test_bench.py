@@ -4,6 +4,7 @@ import numpy as np
 import torch
 from click.testing import CliRunner
 
+from ascquant.algorithms import ALGORITHMS
 from ascquant.bench import BENCHMARKS
 from ascquant.cli import main
 
@@ -14,11 +15,18 @@ def raw(results):
 
 
 def test_the_peers_do_the_same_job():
-    for contests in BENCHMARKS.values():
-        for contest in contests(40, 64, 16):
+    for op in BENCHMARKS.keys() - ALGORITHMS.keys():
+        for contest in BENCHMARKS[op](40, 64, 16):
             assert contest.peers
             for name, peer in contest.peers.items():
                 assert raw(peer()) == raw(contest.ours()), name
+
+
+def test_the_peers_of_the_math_functions_differ_only_in_the_last_bits():
+    for op in ALGORITHMS:
+        for contest in BENCHMARKS[op](40, 64, 16):
+            (peer,) = contest.peers.values()
+            torch.testing.assert_close(peer().clone(), contest.ours(), rtol=4 * torch.finfo(peer().dtype).eps, atol=0)
 
 
 def test_the_command_reports_every_entrant(tmp_path):
@@ -27,6 +35,6 @@ def test_the_command_reports_every_entrant(tmp_path):
     assert result.exit_code == 0, result.output
     report = json.loads((tmp_path / "bench.json").read_text())
     entrants = {name for each in report["results"] for name in each["seconds"]}
-    functions = {"torch.histc", "torch.full", "torch.add"}
+    functions = {"torch.histc", "torch.full", "torch.add", "PyTorch, eager"}
     assert entrants == {"ascquant", "PyTorch, eager loop", "torch.compile", "NumPy with en_dtypes", *functions}
     assert all(name in result.output for name in entrants)

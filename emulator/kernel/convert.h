@@ -78,6 +78,8 @@ AQ_INLINE F32 DecodeElement(U32 code)
         return (F32)((code & 0xFF) << 23 | (U32)(((code & 0xFF) == 0xFF) & 1 << 22));
     } else if constexpr (std::is_same_v<T, hifloat8_t>) {
         return hif8::Decode(code);
+    } else if constexpr (std::is_same_v<T, half>) {
+        return DecodeHalf(code);
     } else {
         return DecodeFloat<MinifloatOf<T>>(code);
     }
@@ -93,6 +95,8 @@ AQ_INLINE U32 EncodeElement(F32 value, [[maybe_unused]] Overflow mode)
         return EncodeInteger<IntegerFormat<T>, rounding>(value, mode.integersWrap);
     } else if constexpr (std::is_same_v<T, bfloat16_t>) {
         return EncodeBfloat16<rounding>(value, mode.floats);
+    } else if constexpr (std::is_same_v<T, half>) {
+        return EncodeHalf<rounding>(value, mode.floats);
     } else if constexpr (std::is_same_v<T, fp8_e8m0_t>) {
         return (U32)value >> 23 & 0xFF;  // the exponent field again, so inf gives NaN
     } else {

@@ -75,7 +75,7 @@ struct VectorResult {
     uint8_t defined[16] = {};
 };
 
-// How the approximate divide misses: see simd/perturb.h.
+// How the approximate instructions miss: see simd/perturb.h.
 struct Perturbation {
     enum Kind : uint32_t { NONE, UP, DOWN, SEEDED } kind = NONE;
     uint32_t seed = 0;
@@ -110,6 +110,7 @@ struct Core {
     uint64_t ctrlAtRest = ctrl::AT_START;  // what the kernel must leave behind
     AscendC::TPipe* pipe = nullptr;
     Cluster* cluster = nullptr;
+    Perturbation perturbation;
 
     // The fast mode only: see kernel/prefetch.h.
     uintptr_t ahead[UB_SPAN / UB_PAGE] = {};
@@ -126,7 +127,6 @@ struct Core {
     bool declaredVectorOnly = false;
     bool hasDeqScale = false;
     uint16_t deqScale = 0;  // a half
-    Perturbation perturbation;
     bool bypassesL2 = false;                     // the copy that is being issued
     uint64_t scalarCycles = 0;                   // since the last instruction was issued
     const uint16_t* basicBlockCycles = nullptr;  // by address in the kernel library

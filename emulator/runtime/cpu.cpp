@@ -24,6 +24,8 @@ struct alignas(UB_SPAN) UnifiedBuffer {
 // OpenMP's threads do not survive a fork, and a child that waits for them hangs.
 bool forked = false;
 
+thread_local Perturbation chosenPerturbation;
+
 std::string LibraryFolder()
 {
     Dl_info info;
@@ -52,6 +54,7 @@ public:
         core.ub = ub->bytes;
         core.ubBytes = UB_BYTES;
         core.cluster = this;
+        core.perturbation = perturbation_;
         thisCore = &core;
         launch_.kernel->entry(arguments_.data());
         thisCore = nullptr;
@@ -84,6 +87,7 @@ public:
 
 private:
     const Launch& launch_;
+    const Perturbation perturbation_ = chosenPerturbation;  // the calling thread's
     std::vector<uint8_t*> arguments_;
     std::mutex atomics_;
 };
@@ -152,4 +156,10 @@ extern "C" AQ_EXPORT aclnnStatus aqEmulatorDescribeCpu(const char** instructionS
         *instructionSet = aqemu::Instance().instructionSet.c_str();
         *cores = aqemu::Instance().Platform().vectorCores;
     });
+}
+
+// For this thread's launches in the fast mode. A checked launch has it in its settings.
+extern "C" AQ_EXPORT void aqEmulatorPerturb(aqemu::Perturbation::Kind kind, uint32_t seed)
+{
+    aqemu::chosenPerturbation = {kind, seed};
 }

@@ -25,19 +25,10 @@ AQ_INLINE F32 SquareRoot(F32 x)
     return x;
 }
 
-// a * b + c with one rounding. Rounding to odd instead lets a narrower type round the result as if it were exact.
-template <bool toOdd = false>
-AQ_INLINE F32 MultiplyAdd(F32 a, F32 b, F32 c)
+// Rounding to odd lets a narrower type round the result as if it were exact. Too long to inline at every use.
+template <bool toOdd>
+__attribute__((const, noinline, no_sanitize_thread)) F32 MultiplyAddInDouble(F32 a, F32 b, F32 c)
 {
-    if constexpr (!toOdd) {
-#if defined(__AVX512F__) || (defined(__FMA__) && AQ_VECTOR_BYTES <= 32)
-        asm("vfmadd231ps %2, %1, %0" : "+v"(c) : "v"(a), "v"(b));
-        return c;
-#elif defined(__aarch64__) && AQ_VECTOR_BYTES == 16
-        asm("fmla %0.4s, %1.4s, %2.4s" : "+w"(c) : "w"(a), "w"(b));
-        return c;
-#endif
-    }
     using F64 = Vec<double>;
     using I64 = Vec<int64_t>;
     // Rounds the exact sum to odd at this many dropped bits, after which the conversion to float is not misled.
@@ -62,6 +53,22 @@ AQ_INLINE F32 MultiplyAdd(F32 a, F32 b, F32 c)
     product.part[0] = fused(product.part[0], addend.part[0], DROPPED);
     product.part[1] = fused(product.part[1], addend.part[1], DROPPED);
     return __builtin_convertvector(product.whole, F32);
+}
+
+// a * b + c with one rounding.
+template <bool toOdd = false>
+AQ_INLINE F32 MultiplyAdd(F32 a, F32 b, F32 c)
+{
+    if constexpr (!toOdd) {
+#if defined(__AVX512F__) || (defined(__FMA__) && AQ_VECTOR_BYTES <= 32)
+        asm("vfmadd231ps %2, %1, %0" : "+v"(c) : "v"(a), "v"(b));
+        return c;
+#elif defined(__aarch64__) && AQ_VECTOR_BYTES == 16
+        asm("fmla %0.4s, %1.4s, %2.4s" : "+w"(c) : "w"(a), "w"(b));
+        return c;
+#endif
+    }
+    return MultiplyAddInDouble<toOdd>(a, b, c);
 }
 
 // The high part has few bits, so its product with any exponent is exact.

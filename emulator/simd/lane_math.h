@@ -2,6 +2,8 @@
 // documented bound, so does its model here.
 #pragma once
 
+#include <cmath>
+
 #include "lanes.h"
 #include "perturb.h"
 
@@ -13,15 +15,6 @@ enum class Method {
     EXACT_FLUSHING,  // correctly rounded
     EXACT
 };
-
-template <typename T>
-constexpr int MANTISSA_BITS = std::is_same_v<T, half> ? 10 : 23;
-
-template <typename T>
-constexpr BitsOf<T> MANTISSA = (1 << MANTISSA_BITS<T>)-1;
-
-template <typename T>
-constexpr BitsOf<T> EXPONENT = MAGNITUDE<T> - MANTISSA<T>;
 
 template <typename T>
 constexpr int BIAS = EXPONENT<T> >> (MANTISSA_BITS<T> + 1);
@@ -39,16 +32,80 @@ AQ_INLINE Bytes Flushed(Bytes x)
     return (Bytes)((bits & EXPONENT<T>) == 0 ? bits & SIGN<T> : bits);
 }
 
+enum class Instruction { EXP, LN, SQRT, RSQRT, DIV };
+
+// Less than a step from the exact value. `b` is only for DIV.
+template <typename T, Instruction instruction>
+AQ_INLINE Bytes Estimate(Modes modes, Bytes a, Bytes b)
+{
+    const auto function = [](F32 x, [[maybe_unused]] F32 y) AQ_LAMBDA {
+        if constexpr (instruction == Instruction::EXP) {
+            return Exponential(x);
+        } else if constexpr (instruction == Instruction::LN) {
+            return Logarithm(x);
+        } else if constexpr (instruction == Instruction::DIV) {
+            return x / y;
+        } else {
+            return instruction == Instruction::SQRT ? SquareRoot(x) : 1.0f / SquareRoot(x);
+        }
+    };
+    if constexpr (std::is_same_v<T, float> && !AQ_CHECKED) {
+        return (Bytes)function((F32)a, (F32)b);  // with the host's NaN, like the exact instructions
+    } else {
+        return ThroughFloat<T>(modes, function, a, b);
+    }
+}
+
+// Where halves convert in software, each use inline would take most of a second to compile.
+template <Instruction instruction>
+__attribute__((const, noinline, no_sanitize_thread)) Bytes EstimateHalves(bool saturate, Bytes a, Bytes b)
+{
+    return Estimate<half, instruction>({saturate, false}, a, b);
+}
+
+template <typename T, Instruction instruction>
+AQ_INLINE Bytes Unperturbed(Modes modes, Bytes a, Bytes b)
+{
+#ifndef AQ_HOST_CONVERTS_HALVES
+    if constexpr (sizeof(T) == 2) {
+        return EstimateHalves<instruction>(modes.halvesSaturate, a, b);
+    }
+#endif
+    return Estimate<T, instruction>(modes, a, b);
+}
+
+// A step from the correctly rounded value. Out of line, so that the usual path stays short.
+template <typename T, Instruction instruction>
+__attribute__((const, noinline, no_sanitize_thread)) Bytes Missed(Perturbation chosen, Bytes a, Bytes b)
+{
+    Bytes nearest = Unperturbed<T, instruction>({}, a, b);
+    if constexpr (instruction == Instruction::EXP) {
+        nearest = Nearest<T>(nearest, a, [](auto x) AQ_LAMBDA { return std::exp(x); });
+    } else if constexpr (instruction == Instruction::LN) {
+        nearest = Nearest<T>(nearest, a, [](auto x) AQ_LAMBDA { return std::log(x); });
+    } else if constexpr (instruction == Instruction::RSQRT) {
+        nearest = Nearest<T>(nearest, a, [](auto x) AQ_LAMBDA { return 1 / std::sqrt(x); });
+    }
+    // exp(0) is one of IEEE 754's special values. All the others are zero or not finite.
+    const Signed<T> special = instruction == Instruction::EXP ? ((Unsigned<T>)a & EXPONENT<T>) == 0 : Signed<T>{};
+    return Choose<T>(special, nearest, Perturbed<T>(chosen, nearest, a, b));
+}
+
 // Every approximate result comes from here. The device's last bit is unpublished, and may differ.
-template <typename T, typename Function, typename... Operands>
-AQ_INLINE Bytes Approximate(Modes modes, Function function, Operands... operands)
+template <typename T, Instruction instruction>
+AQ_INLINE Bytes Approximate(Modes modes, Bytes a, Bytes b = Bytes{})
 {
     static_assert(IS_ONE_OF<T, half, float>);
-    if constexpr (__NPU_ARCH__ == 3510) {
-        return Flushed<T>(ThroughFloat<T>(modes, function, Flushed<T>(operands)...));
-    } else {
-        return ThroughFloat<T>(modes, function, operands...);
+    constexpr bool FLUSHES = __NPU_ARCH__ == 3510;
+    // A subnormal float gives an exp of 1 as it is. Only exp and quotients can be subnormal.
+    if constexpr (FLUSHES && !(instruction == Instruction::EXP && sizeof(T) == 4)) {
+        a = Flushed<T>(a);
+        b = Flushed<T>(b);
     }
+    const Bytes y = __builtin_expect(modes.perturbation.kind != Perturbation::NONE, false)
+                        ? Saturated<T>(Missed<T, instruction>(modes.perturbation, a, b), modes)
+                        : Unperturbed<T, instruction>(modes, a, b);
+    return FLUSHES && (instruction == Instruction::EXP || instruction == Instruction::DIV) ? Flushed<T>(y) : y;
 }
 
 // All ones where CANN's sequences scale an operand into the normal range. They miss the largest subnormal.
@@ -70,7 +127,7 @@ AQ_INLINE Bytes WithScaledSubnormals(Bytes x, int exponent, Modes modes, Functio
 template <typename T, Method method = Method::INSTRUCTION>
 AQ_INLINE Bytes Exp(Bytes x, Modes modes)
 {
-    const Bytes y = Approximate<T>(modes, [](F32 value) AQ_LAMBDA { return Exponential(value); }, x);
+    const Bytes y = Approximate<T, Instruction::EXP>(modes, x);
     if constexpr (method == Method::SUBNORMALS) {
         const Bytes root = Exp<T>(Mul<T>(x, PowerOfTwo<T>(-1), modes), modes);
         return Choose<T>((Signed<T>)y == 0, Mul<T>(root, root, modes), y);
@@ -89,7 +146,7 @@ AQ_INLINE Bytes Ln(Bytes x, Modes modes)
             x, MANTISSA_BITS<T>, modes, [&](Bytes y) AQ_LAMBDA { return Ln<T, Method::INSTRUCTION, base>(y, modes); },
             [&](Bytes y) AQ_LAMBDA { return Add<T>(y, Broadcast(OFFSET), modes); });
     } else if constexpr (base == 0) {
-        return Approximate<T>(modes, [](F32 value) AQ_LAMBDA { return Logarithm(value); }, x);
+        return Approximate<T, Instruction::LN>(modes, x);
     } else {
         const auto scaled = [&](F32 y) AQ_LAMBDA { return (F32)Ln<float>((Bytes)y, modes) * float{FACTOR}; };
         return ThroughFloat<T>(modes, scaled, x);
@@ -99,14 +156,15 @@ AQ_INLINE Bytes Ln(Bytes x, Modes modes)
 template <typename T, Method method = Method::INSTRUCTION>
 AQ_INLINE Bytes Sqrt(Bytes x, Modes modes)
 {
-    const auto root = [](F32 value) AQ_LAMBDA { return SquareRoot(value); };
     if constexpr (method == Method::SUBNORMALS) {
         constexpr int HALF_SCALE = sizeof(T) == 2 ? 6 : 12;
         return WithScaledSubnormals<T>(
             x, 2 * HALF_SCALE, modes, [&](Bytes y) AQ_LAMBDA { return Sqrt<T>(y, modes); },
             [&](Bytes y) AQ_LAMBDA { return Mul<T>(y, PowerOfTwo<T>(-HALF_SCALE), modes); });
+    } else if constexpr (method == Method::EXACT) {
+        return Estimate<T, Instruction::SQRT>(modes, x, x);
     } else {
-        return method == Method::EXACT ? ThroughFloat<T>(modes, root, x) : Approximate<T>(modes, root, x);
+        return Approximate<T, Instruction::SQRT>(modes, x);
     }
 }
 
@@ -182,7 +240,6 @@ AQ_INLINE Bytes DivideComplex(Bytes top, Bytes bottom, Modes modes, Function div
 template <typename T, Method method = Method::INSTRUCTION>
 AQ_INLINE Bytes Div(Bytes a, Bytes b, Modes modes)
 {
-    const auto quotient = [](F32 x, F32 y) AQ_LAMBDA { return x / y; };
     if constexpr (std::is_integral_v<T>) {
         return DivideIntegers<T>(a, b);
     } else if constexpr (IS_COMPLEX<T>) {
@@ -190,10 +247,9 @@ AQ_INLINE Bytes Div(Bytes a, Bytes b, Modes modes)
         return DivideComplex<T>(a, b, modes,
                                 [&](Bytes x, Bytes y) AQ_LAMBDA { return Div<Part, method>(x, y, modes); });
     } else if constexpr (method == Method::INSTRUCTION) {
-        const Bytes nearest = Approximate<T>(modes, quotient, a, b);
-        return AQ_CHECKED ? Perturbed<T>(nearest, a, b, MANTISSA<T> + 1, EXPONENT<T>) : nearest;
+        return Approximate<T, Instruction::DIV>(modes, a, b);
     } else if constexpr (method == Method::EXACT_FLUSHING) {
-        return Flushed<T>(ThroughFloat<T>(modes, quotient, Flushed<T>(a), Flushed<T>(b)));
+        return Flushed<T>(Estimate<T, Instruction::DIV>(modes, Flushed<T>(a), Flushed<T>(b)));
     } else {
         constexpr Method INNER = method == Method::EXACT ? Method::EXACT_FLUSHING : Method::INSTRUCTION;
         return DivideWithSubnormals<T>(a, b, modes,
@@ -220,7 +276,7 @@ AQ_INLINE Bytes Rsqrt(Bytes x, Modes modes)
         const Bytes root = Sqrt<T, EACH>(x, modes);
         return Choose<T>(Compare<T>(x, Bytes{}, AscendC::CMPMODE::LT), root, Reciprocal<T, EACH>(root, modes));
     } else {
-        return Approximate<T>(modes, [](F32 value) AQ_LAMBDA { return 1.0f / SquareRoot(value); }, x);
+        return Approximate<T, Instruction::RSQRT>(modes, x);
     }
 }
 

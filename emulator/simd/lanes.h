@@ -3,6 +3,7 @@
 #pragma once
 
 #include "../kernel/types.h"
+#include "../runtime/core.h"
 #include "elementary.h"
 
 namespace AscendC {
@@ -17,6 +18,7 @@ namespace aqemu::lane {
 struct Modes {
     bool halvesSaturate;  // inf becomes the largest value, and NaN becomes 0
     bool integersSaturate;
+    Perturbation perturbation = {};  // the launch's, and not in CTRL
 };
 
 template <typename T>
@@ -89,6 +91,14 @@ AQ_INLINE Bytes ThroughFloat(Modes modes, Function function, Operands... operand
     if constexpr (std::is_same_v<T, float>) {
         const F32 result = function((F32)operands...);
         return (Bytes)(result == result ? (U32)result : Splat(MAGNITUDE<float>));
+#ifdef AQ_HOST_CONVERTS_HALVES
+    } else if constexpr (std::is_same_v<T, half>) {
+        const Signed<T> codes = (Signed<T>)Joined(NarrowHalves(function(WidenHalves(HalfOfVector<0>(operands))...)),
+                                                  NarrowHalves(function(WidenHalves(HalfOfVector<1>(operands))...)));
+        const Signed<T> nan = (codes & 0x7FFF) > 0x7C00;
+        const Bytes result = Choose<T>(nan, Broadcast(MAGNITUDE<T>), (Bytes)codes);
+        return __builtin_expect(modes.halvesSaturate, false) ? Saturated<T>(result, modes) : result;
+#endif
     } else {
         return (Bytes)(Narrow<T>(function(Widen<T, 0>(operands)...), modes) |
                        Narrow<T>(function(Widen<T, 1>(operands)...), modes) << 16);

@@ -116,8 +116,6 @@ private:
     static constexpr int64_t BLOCK = 32;
     static constexpr int64_t REGISTER = 256;
     static constexpr int64_t LINE = 512;
-    // A smaller input may well be in L2 already, and pushes little out of it.
-    static constexpr int64_t LARGE_INPUT = 8 << 20;
 
     int64_t Chunk(int64_t size, int64_t inner, int64_t wanted, int64_t limit) const
     {

@@ -17,6 +17,8 @@ constexpr int64_t SPLIT_UNIT = 512;
 constexpr int64_t MAX_TILE = 16384;
 // Starting another core costs more than it saves on fewer elements than this.
 constexpr int64_t MIN_SHARE = 8192;
+// The bytes from which an input bypasses L2. A smaller one may well be there already, and pushes little out of it.
+constexpr int64_t LARGE_INPUT = 8 << 20;
 
 struct UbDemand {
     int64_t bytesPerElement;  // over all tile buffers

@@ -36,6 +36,8 @@ public:
     AQ_ORDERED(CreateVecIndex)
     AQ_ORDERED(Div)
     AQ_ORDERED(Duplicate)
+    AQ_ORDERED(Exp)
+    AQ_ORDERED(Ln)
     AQ_ORDERED(Max)
     AQ_ORDERED(Maxs)
     AQ_ORDERED(Min)
@@ -47,6 +49,7 @@ public:
     AQ_ORDERED(Select)
     AQ_ORDERED(ShiftLeft)
     AQ_ORDERED(ShiftRight)
+    AQ_ORDERED(Sqrt)
     AQ_ORDERED(Sub)
 #undef AQ_ORDERED
 

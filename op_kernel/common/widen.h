@@ -68,6 +68,9 @@ __aicore__ inline Wide<T> Widen(T value)
 }
 
 #if __NPU_ARCH__ == 3510
+constexpr Reg::CastTrait INTEGER_TO_FLOAT = {Reg::RegLayout::UNKNOWN, Reg::SatMode::UNKNOWN,
+                                             Reg::MaskMergeMode::ZEROING, AscendC::RoundMode::CAST_RINT};
+
 template <typename T>
 __simd_callee__ inline void LoadWide(Reg::RegTensor<WideLane<T>>& wide, __ubuf__ T* src, Reg::MaskReg& all)
 {

@@ -1,6 +1,7 @@
 """Quantization operators for mixture-of-experts models, on Ascend NPUs and on the CPU."""
 
 from . import emulator, npu, oracle
+from .emulator.perturbation import perturb
 from .emulator.run import emulate
 from .errors import LaunchError, UnsupportedError
 from .ops.add import add
@@ -12,6 +13,7 @@ from .ops.grouped_amax import grouped_amax
 from .ops.grouped_quant_max import grouped_quant_max
 from .ops.histogram_v2 import histc, histogram_v2
 from .ops.min_max import min_max
+from .ops.precise import div, exp, ln, log, log2, log10, reciprocal, rsqrt, sqrt
 from .ops.scale_from_amax import scale_from_amax
 
 __version__ = "0.1.0"
@@ -22,16 +24,26 @@ __all__ = [
     "add",
     "cast",
     "count_tokens",
+    "div",
     "emulate",
     "emulator",
+    "exp",
     "fill",
     "group_quant",
     "grouped_amax",
     "grouped_quant_max",
     "histc",
     "histogram_v2",
+    "ln",
+    "log",
+    "log2",
+    "log10",
     "min_max",
     "npu",
     "oracle",
+    "perturb",
+    "reciprocal",
+    "rsqrt",
     "scale_from_amax",
+    "sqrt",
 ]

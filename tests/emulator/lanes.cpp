@@ -48,6 +48,7 @@ void PrintAll()
     } else if constexpr (!std::is_same_v<T, bfloat16_t>) {
         PRINT(Exp<T, Method::SUBNORMALS>(a, modes));
         PRINT(Ln<T, Method::SUBNORMALS, 10>(a, modes));
+        PRINT((Bytes)Narrow<half>(sizeof(T) == 4 ? (F32)a : Widen<half, 1>(a) * 1.3f, modes));
         PRINT(Sqrt<T>(a, modes));
         PRINT(Div<T, Method::SUBNORMALS>(a, b, modes));
         PRINT(RsqrtOfCount<T, Method::SUBNORMALS>(a, modes));

@@ -1,8 +1,10 @@
 """Measured time beside the peers, all in one run."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
-from . import add, cast, fill, group_quant, grouped_quant_max, histogram_v2
+from ..algorithms import ALGORITHMS
+from . import add, cast, fill, group_quant, grouped_quant_max, histogram_v2, precise
 from .timing import Contest, Result, measure
 
 BENCHMARKS: dict[str, Callable[[int, int, int], Iterator[Contest]]] = {
@@ -12,6 +14,7 @@ BENCHMARKS: dict[str, Callable[[int, int, int], Iterator[Contest]]] = {
     "cast": cast.contests,
     "add": add.contests,
     "fill": fill.contests,
+    **{name: partial(precise.contests, name) for name in ALGORITHMS},
 }
 
 __all__ = ["BENCHMARKS", "Contest", "Result", "measure"]

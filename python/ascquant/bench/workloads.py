@@ -6,8 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import dtypes
+from ..algorithms import ALGORITHMS, INTRINSIC
 from ..emulator.run import Launch, emulate
 from ..memory import Array
+from ..ops import precise
 from ..ops.add import add
 from ..ops.cast import cast
 from ..ops.fill import fill
@@ -44,11 +46,13 @@ class Workload:
     dst_type: str | None = None
     round_mode: str | None = None
     bins: int = 100
+    algo: str = INTRINSIC
 
     def __str__(self) -> str:
         types = " ".join(filter(None, (self.dtype, self.dst_type and f"to {self.dst_type}", self.round_mode)))
         detail = f", {self.groups} groups, {self.routing}" if self.op in GROUPED else ""
         detail += f", {self.bins} bins" if self.op in BINNED else ""
+        detail += f", {self.algo}" if self.op in ALGORITHMS else ""
         return f"{self.op} {types}, {self.rows} x {self.columns}{detail}"
 
     def x(self) -> Array:
@@ -63,6 +67,9 @@ class Workload:
         given = {name: value for name, value in options.items() if value is not None}
         scale = np.full((self.groups, *scale_shape), 3, np.float32)
         function(self.x(), scale, ends, padded=self.routing == "half-padding", **given)
+
+    def compute(self) -> None:
+        getattr(precise, self.op)(*[self.x() for _ in precise.OPS[self.op].inputs], self.algo)
 
 
 GROUPED: dict[str, Callable[[Workload], object]] = {
@@ -80,6 +87,7 @@ CALLS: dict[str, Callable[[Workload], object]] = {
     "add": lambda w: add(w.x(), w.x()),
     "cast": lambda w: cast(w.x(), w.dst_type or "float32"),
     "fill": lambda w: fill((w.rows, w.columns), np.ones(1, dtypes.parse("dtype", w.dtype, INPUT_TYPES).storage)),
+    **dict.fromkeys(ALGORITHMS, Workload.compute),
 }
 
 

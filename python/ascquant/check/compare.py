@@ -1,6 +1,7 @@
 """Compares an output with the right one, a chunk at a time."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,6 +24,19 @@ STRIPES = 128  # the parts of an output in which mismatches are counted, to show
 
 # A large positive number in every type, so it survives a kernel that merges or adds into an output it did not clear.
 _GARBAGE = 0x75
+# No bound covers a wrong sign, a missing or a stray NaN, a special value that is not exact, or a kept subnormal.
+FORBIDDEN = 1 << 32
+
+
+class Distances(NamedTuple):
+    """For an operator whose last bits may differ: each element's steps from the correctly rounded result."""
+
+    steps: Host
+    bound: int
+
+
+def show_steps(steps: int) -> str:
+    return "a forbidden value" if steps >= FORBIDDEN else f"{steps} step{'s' * (steps != 1)}"
 
 
 @dataclass
@@ -41,6 +55,8 @@ class Comparison:
     mere: float = 0.0
     mare: float = 0.0
     stripes: list[int] = field(default_factory=list)
+    steps: int | None = None  # the worst element's, where steps are compared
+    bound: int | None = None
 
     @property
     def threshold(self) -> float | None:
@@ -53,8 +69,9 @@ class Comparison:
 
     def __str__(self) -> str:
         unwritten = f" ({self.unwritten} never written)" if self.unwritten else ""
+        beyond = f" by over {show_steps(self.bound)}" if self.bound else ""
         return (
-            f"{self.port}: {self.mismatches} of {self.elements} differ{unwritten}, first at {self.first}: "
+            f"{self.port}: {self.mismatches} of {self.elements} differ{beyond}{unwritten}, first at {self.first}: "
             f"got {self.actual}, expected {self.expected}, from {self.cause}"
         )
 
@@ -87,9 +104,13 @@ def fill_with_garbage(out: Host, expected: Host) -> None:
         target[part] = _garbage(right[part])
 
 
-def compare(port: str, dtype: str, actual: Host, expected: Host, excused: Host | None = None) -> Comparison:
-    """Bits must match, except that all NaNs are alike."""
+def compare(
+    port: str, dtype: str, actual: Host, expected: Host, excused: Host | None = None, distances: Distances | None = None
+) -> Comparison:
+    """Bits must match, or be within the bound of `distances`. All NaNs are alike."""
     result = Comparison(port, dtype, expected.shape, expected.size)
+    if distances is not None:
+        result.steps, result.bound = int(distances.steps.max(initial=0)), distances.bound
     got, right = real_parts(actual).reshape(-1), real_parts(expected).reshape(-1)
     parts = right.size // max(expected.size, 1)
     stripes = np.zeros(min(STRIPES, right.size), np.int64)
@@ -99,7 +120,14 @@ def compare(port: str, dtype: str, actual: Host, expected: Host, excused: Host |
             at = at[~excused.reshape(-1)[at // parts]]
         ours, theirs = as_float64(got[at], dtype), as_float64(right[at], dtype)
         wrong = ~(np.isnan(ours) & np.isnan(theirs))
-        at, ours, theirs = at[wrong], ours[wrong], theirs[wrong]
+        with np.errstate(all="ignore"):
+            errors = np.abs(ours - theirs) / (np.abs(theirs) + EPSILON)
+        finite = np.isfinite(errors)
+        result.mere += float((errors[finite] / right.size).sum())
+        result.mare = max(result.mare, float(errors[finite].max(initial=0)))
+        if distances is not None:
+            wrong &= distances.steps.reshape(-1)[at] > distances.bound
+        at = at[wrong]
         if at.size == 0:
             continue
         if result.mismatches == 0:
@@ -108,12 +136,7 @@ def compare(port: str, dtype: str, actual: Host, expected: Host, excused: Host |
         result.mismatches += len(np.unique(at // 2)) if parts == 2 else at.size
         result.unwritten += int(np.count_nonzero(bits(got[at]) == _garbage(bits(right[at])))) // parts
         stripes += np.bincount(at * len(stripes) // right.size, minlength=len(stripes))
-        with np.errstate(all="ignore"):
-            errors = np.abs(ours - theirs) / (np.abs(theirs) + EPSILON)
-        errors = errors[np.isfinite(errors)]
-        result.not_finite += at.size - errors.size
-        result.mere += float((errors / right.size).sum())
-        result.mare = max(result.mare, float(errors.max(initial=0)))
+        result.not_finite += int(np.count_nonzero(wrong & ~finite))
     result.stripes = stripes.tolist() if result.mismatches else []
     return result
 

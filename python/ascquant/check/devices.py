@@ -27,18 +27,26 @@ class Device:
     name: str
     soc: str
     cores: int | None = None
+    perturb: str | int | None = None
 
     def __str__(self) -> str:
-        return f"{self.name} ({self.soc}{f', {self.cores} cores' if self.cores else ''})"
+        perturbed = "" if self.perturb is None else f", perturb {self.perturb}"
+        return f"{self.name} ({self.soc}{f', {self.cores} cores' if self.cores else ''}{perturbed})"
+
+    def perturbed(self, how: str | int | None) -> "Device":
+        if how is not None and self.name == "npu":
+            raise Unusable("--perturb needs --device cpu or emulator: an NPU's instructions miss in their own way")
+        return replace(self, perturb=how)
 
     def run(
         self, op: str, inputs: Sequence[Host], options: Options, out: Sequence[Host], delivery: Delivery = "copied"
     ) -> None:
         """Each of `out` is the start of its `base`, and whatever the operator does to that memory shows there."""
-        _call(op, inputs, options, out)
+        with ascquant.perturb(self.perturb):
+            _call(op, inputs, options, out)
 
     def replay_flags(self) -> list[str]:
-        return []
+        return [] if self.perturb is None else ["--perturb", str(self.perturb)]
 
     def runnable(self, cases: list[Case]) -> list[Case]:
         """The same cases, with a reason to skip those that this installation cannot run."""
@@ -53,11 +61,12 @@ class Emulator(Device):
     def run(
         self, op: str, inputs: Sequence[Host], options: Options, out: Sequence[Host], delivery: Delivery = "copied"
     ) -> None:
-        with ascquant.emulate(self.soc, cores=self.cores):
+        with ascquant.emulate(self.soc, cores=self.cores, perturb=self.perturb):
             _call(op, inputs, options, out)
 
     def replay_flags(self) -> list[str]:
-        return ["--device", "emulator", "--soc", self.soc, *(["--cores", str(self.cores)] if self.cores else [])]
+        cores = ["--cores", str(self.cores)] if self.cores else []
+        return ["--device", "emulator", "--soc", self.soc, *cores, *super().replay_flags()]
 
 
 def _as_bytes(array: Host) -> Host:

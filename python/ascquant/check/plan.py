@@ -13,11 +13,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import oracle
+from ..algorithms import ALGORITHMS
 from ..dtypes import listing
 from ..registry import Operator, Row, operators
 from . import values
 from .case import Arguments, Host, Options, Unusable
-from .compare import show_element
+from .compare import Distances, show_element
 from .entry import Entry
 
 Builder = Callable[[np.random.Generator], Arguments]
@@ -43,6 +44,9 @@ class Plan:
         """The options under which a dtype row is checked, by a name for each."""
         return {"": self._type_options(row[0].name, row[len(self.op.inputs)].name)}
 
+    def has_mode(self, row: Row, options: Options, soc: str) -> bool:
+        return True
+
     def arguments(self, rng: np.random.Generator, row: Row, x: Host, exhaustive: bool) -> Arguments:
         """A call around a first input of the suite's choosing. If `exhaustive`, each of its values matters."""
         others = [values.wide(rng, x.shape, dtype.storage) for dtype in row[1 : len(self.op.inputs)]]
@@ -58,6 +62,10 @@ class Plan:
             raise Unusable(f"it has {len(entry.tensors)} inputs, and {self.op.name} takes {len(self.op.inputs)}")
         inputs, options = entry.generate(rng, self.op.inputs)
         return Arguments(inputs, self._type_options(entry.source, entry.result) | options)
+
+    def distances(self, arguments: Arguments, actual: Host, expected: Host, soc: str) -> Distances | None:
+        """For an operator that promises a bound, and not the oracle's bits."""
+        return None
 
     def cause(self, arguments: Arguments, port: str, shape: values.Shape, index: values.Shape) -> str:
         """The inputs behind one element of an output."""
@@ -89,7 +97,7 @@ class Plan:
 
 
 def plan_for(name: str) -> Plan:
-    module = f"{__package__}.plans.{name}"
+    module = f"{__package__}.plans.{'precise' if name in ALGORITHMS else name}"
     kind: type[Plan] = import_module(module).Checks if find_spec(module) else Plan
     return kind(operators()[name])
 

@@ -3,7 +3,7 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 from xml.etree import ElementTree
 
@@ -117,7 +117,17 @@ def as_text(report: Report) -> str:
 
 def _output_json(each: Comparison) -> dict[str, Any]:
     first = {"index": each.first, "input": each.cause, "actual": each.actual, "expected": each.expected}
-    keys = ("dtype", "elements", "mismatches", "not_finite", "mere", "mare", "threshold", "within_threshold")
+    keys: tuple[str, ...] = (
+        "dtype",
+        "elements",
+        "mismatches",
+        "not_finite",
+        "mere",
+        "mare",
+        "threshold",
+        "within_threshold",
+    )
+    keys += () if each.bound is None else ("steps", "bound")
     return {"name": each.port, **{key: getattr(each, key) for key in keys}, "first": first if each.mismatches else None}
 
 
@@ -131,11 +141,13 @@ def as_json(report: Report) -> bytes:
             "outputs": [_output_json(each) for each in outcome.comparisons],
             "built_in": outcome.built_in or None,
             "saved": outcome.saved or None,
+            **({"sweep": asdict(outcome.swept)} if outcome.swept else {}),
         }
         for outcome in report.outcomes
     ]
     device = report.device
     about = {"version": JSON_VERSION, "ascquant": __version__, "device": device.name, "soc": device.soc}
+    about |= {} if device.perturb is None else {"perturb": device.perturb}
     return json.dumps({**about, "cases": cases}, indent=2).encode() + b"\n"
 
 

@@ -13,13 +13,26 @@ from .. import dtypes
 from ..emulator import CompileError, SanitizerError
 from ..errors import UnsupportedError
 from .case import Arguments, Case, Earlier, Host, Unusable, invoke
-from .compare import Comparison, Curve, compare, fill_with_garbage
+from .compare import Comparison, Curve, Distances, compare, fill_with_garbage
 from .devices import Device, Npu
 from .plan import Plan, plan_for
 from .saved import Archive
 
 # Bytes after each output, which nothing may change. They are negative, so an atomic max that strays there shows.
 GUARD_BYTES, GUARD = 512, 0xA5
+
+
+@dataclass
+class Swept:
+    """The worst result of a sweep."""
+
+    inputs: int
+    ran: str  # the operator and the algorithm that were called, whose sequence is this case's too
+    bound: int
+    steps: int
+    ulp: float  # from the exact value
+    worst_input: list[str]  # bits
+    ulp_by_binade: dict[int, float]  # by the sign and the exponent field of a float32 input
 
 
 @dataclass
@@ -34,6 +47,7 @@ class Outcome:
     replay: str = ""  # a command
     curve: Curve | None = None
     seconds: float = 0.0
+    swept: Swept | None = None
 
     @property
     def status(self) -> str:
@@ -76,8 +90,10 @@ class _Trial:
                 return named.name
         return str(storage.name)
 
-    def compare(self, port: str, actual: Host, expected: Host, excused: Host | None = None) -> Comparison:
-        result = compare(port, self.dtype(port), actual, expected, excused)
+    def compare(
+        self, port: str, actual: Host, expected: Host, excused: Host | None = None, distances: Distances | None = None
+    ) -> Comparison:
+        result = compare(port, self.dtype(port), actual, expected, excused, distances)
         if result.mismatches:
             result.cause = self.plan.cause(self.arguments, port, result.shape, result.first)
         return result
@@ -94,7 +110,9 @@ class _Trial:
             if changed and callable(self.case.build):
                 self.arguments = self.case.build(self.case.generator())
         self.actual = out
-        outcome.comparisons = [self.compare(port, out[port], self.expected[port]) for port in self.ports]
+        for port in self.ports:
+            distances = self.plan.distances(self.arguments, out[port], self.expected[port], device.soc)
+            outcome.comparisons.append(self.compare(port, out[port], self.expected[port], distances=distances))
         faults = [str(each) for each in outcome.comparisons if each.mismatches]
         for port in self.ports:
             if strays := np.count_nonzero(np.asarray(out[port].base)[-GUARD_BYTES:] != GUARD):

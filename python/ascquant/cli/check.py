@@ -13,6 +13,7 @@ from ..check.report import Report, as_json, as_junit, as_text, printable
 from ..check.runner import Outcome, run_case
 from ..check.saved import Archive
 from ..check.suite import built_in_cases
+from ..check.sweep import Sweep, plan_sweeps
 from ..emulator.socs import MAX_CORES, SOCS
 from ..registry import operators
 from .common import REPORT_PATH, CannotRun, op_option, reporting_failures, with_progress
@@ -42,6 +43,27 @@ def run_cases(cases: Sequence[Case], device: Device, archive: Archive) -> Report
     return report
 
 
+def run_sweeps(sweeps: Sequence[Sweep], report: Report, archive: Archive) -> Report:
+    try:
+        for sweep in sweeps:
+            if not sys.stderr.isatty():  # a log gets a line in place of the bar
+                click.echo(f"sweeping {sweep}", err=True)
+            for chunk in with_progress(sweep.chunks, f"sweeping {sweep}"):
+                sweep.check(chunk)
+    except KeyboardInterrupt:
+        report.interrupted = True
+    report.outcomes += [outcome for sweep in sweeps for outcome in sweep.outcomes(archive)]
+    return report
+
+
+def read_perturbations(_context: object, _option: object, given: Sequence[str]) -> list[str | int | None]:
+    named: dict[str, str | int | None] = {"none": None, "up": "up", "down": "down"}
+    for text in given:
+        if text not in named and not (text.isdecimal() and len(text) <= 10 and int(text) < 2**32):
+            raise click.BadParameter(f"{text!r} is not none, up, down or a seed from 0 to {2**32 - 1}")
+    return list(dict.fromkeys(named[text] if text in named else int(text) for text in given)) or [None]
+
+
 @click.command()
 @click.option("--device", type=click.Choice(DEVICES), default="auto", help="auto is npu if there is one, or else cpu.")
 @click.option("--soc", type=click.Choice(list(SOCS), case_sensitive=False), help="The SoC to emulate, or to insist on.")
@@ -56,6 +78,18 @@ def run_cases(cases: Sequence[Case], device: Device, archive: Archive) -> Report
     help="Run these ttk CSV lists, ATK JSON lists or saved failures, in place of the built-in suite.",
 )
 @click.argument("more_files", type=CASE_FILE, nargs=-1, metavar="")  # click has no option of any length
+@click.option(
+    "--exhaustive",
+    is_flag=True,
+    help="Sweep every input of the unary math functions, and a sample of div's, in place of the built-in suite.",
+)
+@click.option(
+    "--perturb",
+    multiple=True,
+    callback=read_perturbations,
+    metavar="none|up|down|SEED",
+    help="Make the emulator's approximate instructions miss by a step. With --exhaustive, repeat it for several.",
+)
 @click.option("--json", "json_path", type=REPORT_PATH, help="Write a JSON report to this file.")
 @click.option("--junit", "junit_path", type=REPORT_PATH, help="Write a JUnit report to this file.")
 @click.option("--html", "html_path", type=REPORT_PATH, help="Write a self-contained page to this file.")
@@ -74,27 +108,42 @@ def check(
     ops: tuple[str, ...],
     files: tuple[Path, ...],
     more_files: tuple[Path, ...],
+    exhaustive: bool,
+    perturb: list[str | int | None],
     json_path: Path | None,
     junit_path: Path | None,
     html_path: Path | None,
     failures: Path,
 ) -> None:
-    """Compare the operators with the NumPy oracle, bit for bit.
+    """Compare the operators with the NumPy oracle: bit for bit, or in steps for the math functions.
 
     Exits with 0 if all cases pass, 1 on a mismatch, and 2 if it could not run.
     """
     if more_files and not files:
         raise click.UsageError(f"put --cases before {printable(more_files[0])}")
+    if exhaustive and files:
+        raise click.UsageError("--exhaustive and --cases cannot go together")
+    if len(perturb) > 1 and not exhaustive:
+        raise click.UsageError("only --exhaustive takes several --perturb")
     files += more_files
     names = list(dict.fromkeys(ops))
     writers = [(json_path, as_json), (junit_path, as_junit), (html_path, as_html)]
     try:
         opened = open_device(device, soc, cores)
-        cases = file_cases(files, names, opened.soc) if files else built_in_cases(names, opened.name, opened.soc)
+        devices = [opened.perturbed(how) for how in perturb]
+        opened = devices[0] if len(devices) == 1 else opened
+        if exhaustive:
+            sweeps, skipped = plan_sweeps(names, devices)
+        else:
+            cases = file_cases(files, names, opened.soc) if files else built_in_cases(names, opened.name, opened.soc)
         prepare_reports([path for path, _ in writers if path], files)
     except Unusable as error:
         raise CannotRun(printable(error)) from error
-    report = run_cases(opened.runnable(cases), opened, Archive(failures, str(opened)))
+    archive = Archive(failures, str(opened))
+    if exhaustive:
+        report = run_sweeps(sweeps, Report(opened, skipped), archive)
+    else:
+        report = run_cases(opened.runnable(cases), opened, archive)
     try:
         for path, render in writers:
             if path:

@@ -86,6 +86,7 @@ def describe(launch: Launch, soc: Soc, roof: float) -> dict[str, Any]:
 @click.option("--dst-type", help="The default is the operator's.")
 @click.option("--round-mode", help="The default is the operator's.")
 @click.option("--bins", type=POSITIVE, default=100)
+@click.option("--algo", default="intrinsic", help="For a math function, whose --dtype is float32 or float16.")
 @click.option("--entry", help="A kernel's __global__ function. The default is its file's stem.")
 @click.option("--blocks", type=POSITIVE, default=1, help="A kernel's number of blocks.")
 @click.option("-D", "--define", "defines", multiple=True, metavar="NAME=VALUE", help="A macro for a kernel.")

@@ -9,10 +9,10 @@ from typing import Any
 
 from .. import target
 from ..aclnn import Library
-from ..call import choose, whole_number
 from ..registry import Operator, library_folder
 from .compiler import compile_library
-from .sanitizer import Report, checking, perturbation
+from .perturbation import perturb as perturbed
+from .sanitizer import Report, checking
 from .socs import SOCS, Soc, find_soc
 from .timing import Timing
 from .trace import recording
@@ -80,31 +80,21 @@ class CheckedLibrary(Library):
             self._run.launches.append(Launch.of(op.type, report, self._soc))
 
 
-def _read_perturbation(value: object) -> tuple[int, int]:
-    if value is None:
-        return 0, 0
-    if isinstance(value, str):
-        return {"up": 1, "down": 2}[choose("perturb", value, ("up", "down"), "unless it is a seed, ")], 0
-    return 3, whole_number("perturb", value, 2**32 - 1, least=0)
-
-
 @contextmanager
 def emulate(
     soc: str = "ascend950", cores: int | None = None, *, perturb: str | int | None = None, hazards: bool = True
 ) -> Iterator[Run]:
     """Within this block, operators on host arrays run on the checked emulator, as this SoC.
 
-    The first use of each operator compiles it. `cores` replaces the SoC's number of vector cores. `perturb` moves
-    each quotient of the vector unit's approximate divide a step "up" or "down" in magnitude, or either way by a seed.
-    Without `hazards`, missing synchronisation and races are not looked for: a launch is quicker, and its modelled
-    time is the same.
+    The first use of each operator compiles it. `cores` replaces the SoC's number of vector cores. `perturb` is as
+    in `aq.perturb`. Without `hazards`, missing synchronisation and races are not looked for: a launch is quicker, and
+    its modelled time is the same.
     """
     chosen = find_soc(soc, cores)
     run = Run(chosen.name, chosen.cores)
-    earlier = perturbation.set(_read_perturbation(perturb))
-    token = target.emulated.set(target.Target(CheckedLibrary(chosen, run, bool(hazards)), chosen.name))
-    try:
-        yield run
-    finally:
-        target.emulated.reset(token)
-        perturbation.reset(earlier)
+    with perturbed(perturb):
+        token = target.emulated.set(target.Target(CheckedLibrary(chosen, run, bool(hazards)), chosen.name))
+        try:
+            yield run
+        finally:
+            target.emulated.reset(token)

@@ -10,6 +10,7 @@ from .. import target
 from ..aclnn import bind
 from ..errors import LaunchError
 from .binary import BASIC_BLOCK, BASIC_BLOCKS, source_places
+from .perturbation import perturbation
 from .socs import Soc
 from .timing import Figures
 from .trace import recording
@@ -52,8 +53,6 @@ class Settings(Structure):
 
 # The bits of CTRL that differ from the default when a kernel starts, as bit 48 does in a device's saturation mode.
 flipped_control: ContextVar[int] = ContextVar("flipped_control", default=0)
-# The kind and the seed of emulator/runtime/core.h's Perturbation.
-perturbation: ContextVar[tuple[int, int]] = ContextVar("perturbation", default=(0, 0))
 
 
 class SanitizerError(RuntimeError):

@@ -10,6 +10,7 @@ from . import (
     grouped_quant_max,
     histogram_v2,
     min_max,
+    precise,
     scale_from_amax,
 )
 
@@ -23,5 +24,6 @@ __all__ = [
     "grouped_quant_max",
     "histogram_v2",
     "min_max",
+    "precise",
     "scale_from_amax",
 ]

@@ -1,0 +1,19 @@
+#ifndef AQ_OP_PROTO_EXP_H
+#define AQ_OP_PROTO_EXP_H
+
+#include "graph/operator_reg.h"
+
+namespace ge {
+/**
+ * y = e^x, for x of rank 0 to 8.
+ *
+ * algo  intrinsic, precision_1ulp_ftz_true or precision_1ulp_ftz_false.
+ */
+REG_OP(AqExp)
+    .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16}))
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_FLOAT16}))
+    .ATTR(algo, String, "intrinsic")
+    .OP_END_FACTORY_REG(AqExp)
+}  // namespace ge
+
+#endif

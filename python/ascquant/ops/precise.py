@@ -1,0 +1,106 @@
+"""The nine functions whose precision is chosen by `algo`.
+
+They take float32 or float16, with up to 8 dimensions, and give the same dtype. `out` is a preallocated result.
+
+    intrinsic                   the hardware's own sequence; flushes subnormals
+    precision_1ulp_ftz_true     at most one step from the correctly rounded result; flushes subnormals
+    precision_1ulp_ftz_false    the same, and keeps them
+    precision_0ulp_ftz_false    correctly rounded, and keeps them; for div, sqrt and rsqrt
+    precision_0ulp_ftz_true     correctly rounded, and flushes them; for div
+"""
+
+from ..algorithms import ALGORITHMS, INTRINSIC, bound
+from ..broadcast import broadcast_shape
+from ..call import MAX_RANK, Call, Output, choose, take_input
+from ..dtypes import listing
+from ..errors import UnsupportedError
+from ..memory import NUMPY, Array, Memory, is_tensor
+from ..registry import operators
+
+OPS = {name: operators()[name] for name in ALGORITHMS}
+
+
+class _PreciseCall(Call):
+    def require_support(self, soc: str) -> None:
+        super().require_support(soc)
+        name, algo, dtype = self.op.name, str(self.attrs[0]), self.outputs[0].dtype
+        if bound(name, algo, dtype, soc) is None:
+            offered = listing([repr(each) for each in ALGORITHMS[name] if bound(name, each, dtype, soc) is not None])
+            raise UnsupportedError(f"algo is {algo!r}; for {name} of {dtype.name} on the {soc} it must be {offered}")
+
+
+def read_algo(name: str, algo: object) -> str:
+    return choose("algo", algo, tuple(ALGORITHMS[name]), f"for {name} ")
+
+
+def prepare_unary(name: str, memory: Memory, x: object, algo: object = INTRINSIC) -> Call:
+    values = take_input(memory, OPS[name], "x", x)
+    if len(values.shape) > MAX_RANK:
+        raise ValueError(f"x has shape {values.shape}; it must have at most {MAX_RANK} dimensions")
+    return _PreciseCall(memory, OPS[name], (values,), (read_algo(name, algo),), (Output(values.shape, values.dtype),))
+
+
+def prepare_div(memory: Memory, x1: object, x2: object, algo: object = INTRINSIC) -> Call:
+    op = OPS["div"]
+    top, bottom = take_input(memory, op, "x1", x1), take_input(memory, op, "x2", x2)
+    if top.dtype is not bottom.dtype:
+        raise TypeError(f"x1 has dtype {top.dtype.name} and x2 has dtype {bottom.dtype.name}; they must be the same")
+    quotient = Output(broadcast_shape(top, bottom), top.dtype)
+    return _PreciseCall(memory, op, (top, bottom), (read_algo("div", algo),), (quotient,))
+
+
+def _unary(name: str, x: Array, algo: str, out: Array | None) -> Array:
+    if is_tensor(x):
+        from ..torch.precise import call
+
+        return call(name, (x,), algo, out)
+    return prepare_unary(name, NUMPY, x, algo).run(out)[0]
+
+
+def exp(x: Array, algo: str = INTRINSIC, *, out: Array | None = None) -> Array:
+    """e to the power of x."""
+    return _unary("exp", x, algo, out)
+
+
+def ln(x: Array, algo: str = INTRINSIC, *, out: Array | None = None) -> Array:
+    """The natural logarithm."""
+    return _unary("ln", x, algo, out)
+
+
+def log(x: Array, algo: str = INTRINSIC, *, out: Array | None = None) -> Array:
+    """The natural logarithm, the same as `ln`."""
+    return _unary("log", x, algo, out)
+
+
+def log2(x: Array, algo: str = INTRINSIC, *, out: Array | None = None) -> Array:
+    """The logarithm to base 2. The precise algorithms are exact at powers of two."""
+    return _unary("log2", x, algo, out)
+
+
+def log10(x: Array, algo: str = INTRINSIC, *, out: Array | None = None) -> Array:
+    """The logarithm to base 10."""
+    return _unary("log10", x, algo, out)
+
+
+def reciprocal(x: Array, algo: str = INTRINSIC, *, out: Array | None = None) -> Array:
+    """1 / x."""
+    return _unary("reciprocal", x, algo, out)
+
+
+def sqrt(x: Array, algo: str = INTRINSIC, *, out: Array | None = None) -> Array:
+    """The square root. "fast_inverse" is "precision_0ulp_ftz_false"."""
+    return _unary("sqrt", x, algo, out)
+
+
+def rsqrt(x: Array, algo: str = INTRINSIC, *, out: Array | None = None) -> Array:
+    """1 / sqrt(x). "fast_inverse" is "precision_0ulp_ftz_false"."""
+    return _unary("rsqrt", x, algo, out)
+
+
+def div(x1: Array, x2: Array, algo: str = INTRINSIC, *, out: Array | None = None) -> Array:
+    """x1 / x2, of one dtype and broadcast as in NumPy. "diff_compensation" is "precision_0ulp_ftz_true"."""
+    if is_tensor(x1):
+        from ..torch.precise import call
+
+        return call("div", (x1, x2), algo, out)
+    return prepare_div(NUMPY, x1, x2, algo).run(out)[0]

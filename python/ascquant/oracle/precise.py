@@ -1,0 +1,124 @@
+"""The correctly rounded results. An algorithm only decides whether subnormals are flushed."""
+
+import math
+from collections.abc import Callable
+from decimal import Context, Decimal
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..algorithms import ALGORITHMS, INTRINSIC
+from ..call import Call
+from ..memory import NUMPY
+from ..ops.precise import prepare_div, prepare_unary
+
+Floats = NDArray[Any]
+
+_CHUNK = 1 << 16  # elements; bounds the temporaries
+# NumPy's float64 functions are within 4 of their own steps. This is 16 or more.
+_DOUBT = 2.0**-48
+_DIGITS = Context(prec=60)
+
+_IN_FLOAT64: dict[str, Callable[..., Floats]] = {
+    "exp": np.exp,
+    "ln": np.log,
+    "log": np.log,
+    "log2": np.log2,
+    "log10": np.log10,
+    "reciprocal": np.reciprocal,
+    "sqrt": np.sqrt,
+    "rsqrt": lambda x: 1 / np.sqrt(x),
+    "div": np.divide,
+}
+# A quotient or a square root needs no second look: with over twice the bits, rounding it again is harmless.
+_IN_DECIMAL: dict[str, Callable[[Decimal], Decimal]] = {
+    "exp": _DIGITS.exp,
+    "ln": _DIGITS.ln,
+    "log": _DIGITS.ln,
+    "log2": lambda x: _DIGITS.divide(_DIGITS.ln(x), _DIGITS.ln(2)),
+    "log10": _DIGITS.log10,
+    "rsqrt": lambda x: _DIGITS.divide(1, _DIGITS.sqrt(x)),
+}
+
+
+def _rounded_to_odd(value: Decimal) -> float:
+    """A float64 that rounds to any narrower type as the value itself would."""
+    near = float(value)
+    if Decimal.from_float(near) == value or np.float64(near).view(np.int64) & 1:
+        return near
+    return math.nextafter(near, math.inf if value > Decimal.from_float(near) else -math.inf)
+
+
+def evaluate(name: str, *operands: Floats) -> tuple[Floats, Floats]:
+    """For flat operands of one size: the function in float64, and correctly rounded, with subnormals kept."""
+    dtype = operands[0].dtype.newbyteorder("=")
+    with np.errstate(all="ignore"):
+        wide = _IN_FLOAT64[name](*[each.astype(np.float64) for each in operands])
+        if name in _IN_DECIMAL:
+            inner, outer = (np.multiply(wide, 1 + each, np.empty(wide.shape, dtype)) for each in (-_DOUBT, _DOUBT))
+            for at in np.flatnonzero((inner != outer) & (inner == inner)):
+                wide[at] = _rounded_to_odd(_IN_DECIMAL[name](Decimal.from_float(float(operands[0][at]))))
+        return wide, wide.astype(dtype)
+
+
+def flushed(x: Floats) -> Floats:
+    with np.errstate(invalid="ignore"):
+        return np.where(np.abs(x) < np.finfo(x.dtype).smallest_normal, np.copysign(0, x), x)
+
+
+def _result(call: Call, out: Floats | None) -> Floats:
+    name = call.op.name
+    treated = flushed if ALGORITHMS[name][str(call.attrs[0])].flushes else np.asarray
+    y: Floats = call.results(out)[0]
+    arrays = [each.array for each in call.inputs]
+    modes: Any = [*[["readonly"]] * len(arrays), ["writeonly"]]
+    with np.nditer([*arrays, y], ["external_loop", "buffered", "zerosize_ok"], modes, buffersize=_CHUNK) as parts:
+        for *operands, part in parts:
+            part[...] = treated(evaluate(name, *map(treated, operands))[1])
+    return y
+
+
+def exp(x: Floats, algo: str = INTRINSIC, *, out: Floats | None = None) -> Floats:
+    """The reference for `ascquant.exp`."""
+    return _result(prepare_unary("exp", NUMPY, x, algo), out)
+
+
+def ln(x: Floats, algo: str = INTRINSIC, *, out: Floats | None = None) -> Floats:
+    """The reference for `ascquant.ln`."""
+    return _result(prepare_unary("ln", NUMPY, x, algo), out)
+
+
+def log(x: Floats, algo: str = INTRINSIC, *, out: Floats | None = None) -> Floats:
+    """The reference for `ascquant.log`."""
+    return _result(prepare_unary("log", NUMPY, x, algo), out)
+
+
+def log2(x: Floats, algo: str = INTRINSIC, *, out: Floats | None = None) -> Floats:
+    """The reference for `ascquant.log2`."""
+    return _result(prepare_unary("log2", NUMPY, x, algo), out)
+
+
+def log10(x: Floats, algo: str = INTRINSIC, *, out: Floats | None = None) -> Floats:
+    """The reference for `ascquant.log10`."""
+    return _result(prepare_unary("log10", NUMPY, x, algo), out)
+
+
+def reciprocal(x: Floats, algo: str = INTRINSIC, *, out: Floats | None = None) -> Floats:
+    """The reference for `ascquant.reciprocal`."""
+    return _result(prepare_unary("reciprocal", NUMPY, x, algo), out)
+
+
+def sqrt(x: Floats, algo: str = INTRINSIC, *, out: Floats | None = None) -> Floats:
+    """The reference for `ascquant.sqrt`."""
+    return _result(prepare_unary("sqrt", NUMPY, x, algo), out)
+
+
+def rsqrt(x: Floats, algo: str = INTRINSIC, *, out: Floats | None = None) -> Floats:
+    """The reference for `ascquant.rsqrt`."""
+    return _result(prepare_unary("rsqrt", NUMPY, x, algo), out)
+
+
+def div(x1: Floats, x2: Floats, algo: str = INTRINSIC, *, out: Floats | None = None) -> Floats:
+    """The reference for `ascquant.div`."""
+    return _result(prepare_div(NUMPY, x1, x2, algo), out)
