@@ -26,11 +26,11 @@ private:
     using Lane = Either<IN_WORDS || WIDEST >= 32, uint32_t, Either<WIDEST == 16, uint16_t, uint8_t>>;
     static constexpr uint32_t STEP = LANES<Lane>;
 
-    __simd_vf__ static inline void Steps(__ubuf__ uint8_t* y, __ubuf__ uint8_t* x, uint16_t steps)
+    __simd_vf__ static inline void Steps(__ubuf__ uint8_t* y, const __ubuf__ uint8_t* x, uint16_t steps)
     {
         Reg::MaskReg all = Reg::CreateMask<uint8_t>();
         for (uint16_t i = 0; i < steps; ++i) {
-            Step(y + i * (STEP * BITS<to> / 8), x + i * (STEP * BITS<from> / 8), all);
+            Step(y + i * (STEP * BITS<to> / 8), (__ubuf__ uint8_t*)x + i * (STEP * BITS<from> / 8), all);
         }
     }
 

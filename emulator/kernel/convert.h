@@ -62,7 +62,9 @@ AQ_INLINE F32 DecodeElement(U32 code)
 {
     if constexpr (std::is_same_v<T, float>) {
         return (F32)code;
-    } else if constexpr (std::is_same_v<T, int32_t> && rounding != Rounding::EVEN) {
+    } else if constexpr (std::is_same_v<T, int32_t> && rounding != Rounding::AWAY) {
+        return IntsToFloats<rounding>((I32)code);
+    } else if constexpr (std::is_same_v<T, int32_t>) {
         F32 value = {};
         for (int lane = 0; lane < VECTOR_BYTES / 4; ++lane) {
             value[lane] = IntegerToFloat<float, rounding>(static_cast<int32_t>(code[lane]));
@@ -131,11 +133,24 @@ AQ_INLINE void ConvertWords(U32 (&words)[parts], Overflow mode)
     }
 }
 
+template <Rounding rounding>
+AQ_INLINE SplitLongs FloatsToLongs(F32 value, Overflow mode)
+{
+    return TruncateToLongs(rounding == Rounding::TRUNC ? value : RoundToWhole<rounding>(value), mode.integersWrap);
+}
+
 // One element in each 64-bit lane, of which one side or both are floats.
 template <typename To, typename From, Rounding rounding>
 AQ_INLINE Bytes ConvertLongs(Bytes bytes, [[maybe_unused]] Overflow mode)
 {
-    auto lanes = (Vec<uint64_t>)(std::is_same_v<From, float> ? (Bytes)RoundToWhole<rounding>((F32)bytes) : bytes);
+    using Longs = Vec<uint64_t>;
+    auto lanes = (Longs)bytes;
+    if constexpr (std::is_same_v<From, float>) {
+        const SplitLongs whole = FloatsToLongs<rounding>((F32)bytes, mode);
+        return (Bytes)(((Longs)whole.low & UINT32_MAX) | (Longs)whole.high << 32);
+    } else if constexpr (IS_WHOLE<From> && std::is_same_v<To, float> && rounding != Rounding::AWAY) {
+        return (Bytes)((Longs)LongsToFloats<rounding>({(U32)lanes, (I32)(lanes >> 32)}) & UINT32_MAX);
+    }
     AQ_UNROLL
     for (int lane = 0; lane < VECTOR_BYTES / 8; ++lane) {
         const From value = BitCast<From>(static_cast<BitsOf<From>>(lanes[lane]));

@@ -97,7 +97,69 @@ AQ_INLINE U32 EncodeInteger(F32 value, bool wraps)
     return (U32)(Format::BITS < 32 ? whole : whole | ((number > HIGH) & INT32_MAX)) & uint32_t{Format::MASK};
 }
 
-// The rest take one element at a time: they are rare, or have 64 bits, which most hosts' vectors cannot convert.
+// A 64-bit integer in each 32-bit lane. Most hosts' vectors cannot convert whole ones.
+struct SplitLongs {
+    U32 low;
+    I32 high;
+};
+
+// Toward zero. In both modes NaN gives 0, and inf gives a limit.
+AQ_INLINE SplitLongs TruncateToLongs(F32 value, bool wraps)
+{
+    const I32 magnitude = (I32)value & FLOAT_MAGNITUDE;
+    const I32 saturates = magnitude >= (wraps ? FLOAT_INFINITY : FloatBits(63));
+    // From 2^87 on, a float's low 64 bits are zeros.
+    F32 rest = (F32)(magnitude & (magnitude < FloatBits(87)) & ~saturates);
+    // Each step takes the whole multiples of a power of two, and leaves an exact rest. 31 bits fit a signed lane.
+    const auto take = [&](float unit) AQ_LAMBDA {
+        const I32 count = __builtin_convertvector(rest * (1 / unit), I32);
+        rest -= __builtin_convertvector(count, F32) * unit;
+        return (U32)count;
+    };
+    const U32 top = take(0x1p62f);
+    const U32 middle = take(0x1p31f);
+    const U32 low = take(1) | middle << 31;
+    const U32 high = middle >> 1 | top << 30;
+    const U32 negative = (U32)((I32)value >> 31);
+    const U32 limit = (U32)(saturates & (magnitude <= FLOAT_INFINITY));
+    return {((low ^ negative) - negative) | (limit & ~negative),
+            (I32)(((high ^ negative) - (negative & (U32)(low == 0))) | (limit & (negative ^ INT32_MAX)))};
+}
+
+// Another rounding, from the nearest float and the sign of what must be added to it to give the exact value.
+template <Rounding rounding>
+AQ_INLINE F32 Redirected(F32 nearest, F32 error)
+{
+    static_assert(rounding != Rounding::AWAY);
+    const I32 inexact = error != 0;
+    const I32 truncated = (I32)nearest + (inexact & ((I32)error ^ (I32)nearest) >> 31);
+    return rounding == Rounding::EVEN ? nearest
+                                      : (F32)(truncated - (inexact & RoundsOutward<rounding>((I32)nearest >> 31)));
+}
+
+template <Rounding rounding>
+AQ_INLINE F32 IntsToFloats(I32 value)
+{
+    const F32 nearest = __builtin_convertvector(value, F32);
+    const F32 upper = __builtin_convertvector(value & ~0xFF, F32);
+    return Redirected<rounding>(nearest, upper - nearest + __builtin_convertvector(value & 0xFF, F32));
+}
+
+template <Rounding rounding>
+AQ_INLINE F32 LongsToFloats(SplitLongs value)
+{
+    typedef double Doubles __attribute__((vector_size(2 * VECTOR_BYTES)));
+    // Where a double would round, rounding to odd first makes it exact, and changes no float's rounding.
+    const U32 lost = (U32)((value.high >= 1 << 20) | (value.high < -(1 << 20))) & 0x7FF;
+    const U32 low = (value.low | ((value.low & lost) + lost)) & ~lost;
+    const Doubles exact = __builtin_convertvector(value.high, Doubles) * 0x1p32 + 0x1p31 +
+                          __builtin_convertvector((I32)(low ^ 1U << 31), Doubles);
+    const F32 nearest = __builtin_convertvector(exact, F32);
+    return Redirected<rounding>(nearest,
+                                __builtin_convertvector(exact - __builtin_convertvector(nearest, Doubles), F32));
+}
+
+// The rest take one element at a time, since they are rare.
 
 template <typename Format>
 AQ_INLINE uint64_t TruncateToInteger(double value, bool wraps)

@@ -39,18 +39,26 @@ AQ_INLINE void CastRegister(Register& dst, const Register& src, const Mask& mask
 template <typename To, typename From, Rounding rounding, int>
 AQ_INLINE void CastRegister(RegisterPair& dst, const Register& src, const Mask& mask, Overflow mode)
 {
-    Register first;
-    Register second;
-    Zip<From, 0>(first, src, src);
-    Zip<From, 1>(second, src, src);
-    CastRegister<To, From, rounding, 0>(first, first, WholeElements<To, 0>(mask), mode);
-    CastRegister<To, From, rounding, 0>(second, second, WholeElements<To, 1>(mask), mode);
-    SetWholeElements<To>(dst, first, second);
+    const auto widen = [mode](U32 word) AQ_LAMBDA -> SplitLongs {
+        if constexpr (std::is_same_v<From, float>) {
+            return FloatsToLongs<rounding>((F32)word, mode);
+        } else {
+            return {word, (I32)word >> 31};
+        }
+    };
+    constexpr auto ZEROING = AscendC::Reg::MaskMergeMode::ZEROING;
+    const Register source = src;  // it may be one of the pair
+    MapLanes<uint32_t, ZEROING>(dst.reg[0], mask, [&](U32 word) AQ_LAMBDA { return widen(word).low; }, source);
+    MapLanes<uint32_t, ZEROING>(dst.reg[1], mask, [&](U32 word) AQ_LAMBDA { return widen(word).high; }, source);
 }
 
 template <typename To, typename From, Rounding rounding, int>
 AQ_INLINE void CastRegister(Register& dst, const RegisterPair& src, const Mask& mask, Overflow mode)
 {
+    if constexpr (std::is_same_v<To, float> && rounding != Rounding::AWAY) {
+        const auto narrow = [](U32 low, U32 high) AQ_LAMBDA { return LongsToFloats<rounding>({low, (I32)high}); };
+        return MapLanes<uint32_t, AscendC::Reg::MaskMergeMode::ZEROING>(dst, mask, narrow, src.reg[0], src.reg[1]);
+    }
     Register first = WholeElements<From, 0>(src);
     Register second = WholeElements<From, 1>(src);
     CastRegister<To, From, rounding, 0>(first, first, WholeElements<From, 0>(mask), mode);
