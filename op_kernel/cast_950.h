@@ -7,8 +7,8 @@
 
 namespace aq {
 
-// One pass over UB, a register at a time.
-template <Format from, Format to>
+// One pass over UB, a register at a time. `odd` rounds a float32 result to odd, for a second pass to narrow.
+template <Format from, Format to, bool odd = false>
 class CastPass {
 public:
     __aicore__ static inline void Run(__ubuf__ uint8_t* y, __ubuf__ uint8_t* x, uint32_t count)
@@ -67,7 +67,7 @@ private:
         } else {
             // An integer that a float cannot hold overflows every narrower format but bfloat16.
             constexpr bool ROUNDS_AGAIN = IS_WHOLE<from> ? to == Format::BF16 : PART<to> != Format::F32;
-            DecodeFloat<from, ROUNDS_AGAIN>((FloatWords&)low, x, all);
+            DecodeFloat<from, odd || ROUNDS_AGAIN>((FloatWords&)low, x, all);
             EncodeFloat<to>(y, (FloatWords&)low, all);
         }
     }
@@ -113,11 +113,20 @@ private:
     }
 };
 
+// Rare pairs take two passes, which other rows need anyway. That keeps a build of all rows short, and their copies
+// still take longer than the passes.
+template <Format from, Format to>
+constexpr bool THROUGH_FLOAT =
+    from != Format::F32 && to != Format::F32 && PART<from> != PART<to> && !IS_ANY<to, Format::I4, Format::BOOLEAN> &&
+    (from == Format::F64 ? !IS_WHOLE<to>
+     : BITS<from> == 4   ? to != Format::BF16
+     : BITS<to> == 4     ? from != Format::BF16
+                         : BITS<from> <= 16 && BITS<to> >= 64 && !(IS_WHOLE<from> && IS_WHOLE<to>));
+
 template <Format from, Format to>
 class Converter {
 public:
-    // Whether either part is not zero is a second question, about pairs of bools.
-    static constexpr bool CHUNKED = IS_COMPLEX<from> && to == Format::BOOLEAN;
+    static constexpr bool CHUNKED = THROUGH_FLOAT<from, to> || (IS_COMPLEX<from> && to == Format::BOOLEAN);
 
     __aicore__ inline void Init(AscendC::TPipe& pipe)
     {
@@ -129,7 +138,12 @@ public:
     __aicore__ inline void Convert(const AscendC::LocalTensor<uint8_t>& y, const AscendC::LocalTensor<uint8_t>& x,
                                    uint32_t count)
     {
-        if constexpr (CHUNKED) {
+        if constexpr (THROUGH_FLOAT<from, to>) {
+            __ubuf__ uint8_t* values = Address(scratch_.Get<uint8_t>());
+            CastPass<from, Format::F32, from == Format::F64 && PART<to> != Format::F32>::Run(values, Address(x), count);
+            CastPass<Format::F32, to>::Run(Address(y), values, count);
+        } else if constexpr (CHUNKED) {
+            // Whether either part is not zero is a second question, about pairs of bools.
             __ubuf__ uint8_t* parts = Address(scratch_.Get<uint8_t>());
             CastPass<PART<from>, to>::Run(parts, Address(x), 2 * count);
             CastPass<Format::U16, to>::Run(Address(y), parts, count);
