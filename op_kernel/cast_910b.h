@@ -51,6 +51,9 @@ public:
 private:
     using Round = AscendC::RoundMode;
 
+    // One instruction gives a half's low byte, if casts do not saturate.
+    static constexpr bool WRAPS = from == Format::F16 && IS_ANY<to, Format::I8, Format::U8>;
+
     // Zero only where the element is. By the bits, so that no mode can flush a subnormal.
     __aicore__ inline ShortTile FoldToShorts(const ByteTile& x, uint32_t count) const
     {
@@ -81,9 +84,11 @@ private:
         Tame(values, decoder_.ToFloats(values, x, count), scratch_, count);
         Truncate(y, values, TAMED_INFINITY, count);
 #else
-        // A half holds int8's limits, and takes half the time.
-        if constexpr (from == Format::F16 && to != Format::I16 && BITS<to> < 64) {
-            Truncate(y, As<half>(x), __builtin_inff(), count);
+        if constexpr (WRAPS) {
+            // CANN says what a wrapping cast does with a finite value, but not with inf.
+            using Byte = typename AscendC::Std::conditional<to == Format::I8, int8_t, uint8_t>::type;
+            ReplaceInfinities(As<half>(x), __builtin_inff(), count);
+            Ordered(count).Cast(As<Byte>(y), As<half>(x), Round::CAST_TRUNC);
         } else {
             Truncate(y, decoder_.ToFloats(values, x, count), __builtin_inff(), count);
         }
@@ -91,9 +96,7 @@ private:
     }
 
     // A narrow target takes the low bits of an int32. For inf those are its own limit only if it is unsigned.
-    template <typename T>
-    __aicore__ inline void Truncate(const ByteTile& y, const AscendC::LocalTensor<T>& values, float infinity,
-                                    uint32_t count) const
+    __aicore__ inline void Truncate(const ByteTile& y, const FloatTile& values, float infinity, uint32_t count) const
     {
         const Ordered v(count);
         if constexpr (BITS<to> == 64) {
@@ -102,9 +105,7 @@ private:
             v.Cast(As<int32_t>(y), values, Round::CAST_TRUNC);
         } else {
             if constexpr (IS_SIGNED_WHOLE<to>) {
-                constexpr float LIMIT = 1 << (BITS<to> - 1);
-                Replace(values, infinity, LIMIT - 1.0f, count);
-                Replace(values, -infinity, -LIMIT, count);
+                ReplaceInfinities(values, infinity, count);
             }
             v.Cast(scratch_.a, values, Round::CAST_TRUNC);
             PickLanes<2>(BITS<to> == 16 ? As<int16_t>(y) : As<int16_t>(values_), As<int16_t>(scratch_.a), count);
@@ -112,6 +113,16 @@ private:
                 encoder_.FromShorts(y, As<int16_t>(values_), count);
             }
         }
+    }
+
+    // With the target's limits.
+    template <typename T>
+    __aicore__ inline void ReplaceInfinities(const AscendC::LocalTensor<T>& values, float infinity,
+                                             uint32_t count) const
+    {
+        constexpr float LOWEST = IS_SIGNED_WHOLE<to> ? -(1 << (BITS<to> - 1)) : 0;
+        Replace(values, infinity, LOWEST + ((1 << BITS<to>)-1), count);
+        Replace(values, -infinity, LOWEST, count);
     }
 
     template <typename T>
@@ -126,7 +137,7 @@ private:
 
 #if __NPU_ARCH__ != 2002
     const FloatsOverflow floatMode_;
-    const CastsSaturate integerMode_;
+    const SaturationScope<AscendC::SaturationMode::CAST, !WRAPS> integerMode_;
 #endif
     AscendC::TBuf<AscendC::TPosition::VECCALC> buffer_;
     Ints values_;

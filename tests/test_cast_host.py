@@ -81,6 +81,7 @@ def test_a_device_that_breaks_an_assumption_fails_its_case(assumption, monkeypat
         "shift-by-width": lambda x: x * 2**32,
         "float4-low-nibble-first": np.flip,
         "mask-lowest-bit-first": lambda x: np.packbits(np.unpackbits(x, bitorder="little")),
+        "half-to-int8-wraps": lambda x: x.clip(-128, 127),
         "int32-to-int16-saturates": lambda x: x % 2**16,
     }[assumption.name]
     monkeypatch.setattr(aq, "cast", lambda x, **options: aq.oracle.cast(breaks(x), **options))

@@ -92,6 +92,15 @@ ASSUMPTIONS = (
         (0x01, 0x0E, 0x35),
     ),
     Assumption(
+        "half-to-int8-wraps",
+        "with the CAST saturation flag off, a cast from half to int8 keeps the low bits, and gives 0 for NaN",
+        "op_kernel/cast_910b.h",
+        MIDDLE,
+        "float16",
+        "int8",
+        (300.5, -129, 65504, np.nan),
+    ),
+    Assumption(
         "int32-to-int16-saturates",
         "a cast from int32 to int16 saturates, so that nothing but 0 gives 0",
         "op_kernel/cast_910b.h",
