@@ -91,6 +91,23 @@ def test_a_device_that_breaks_an_assumption_fails_its_case(assumption, monkeypat
     assert run.cases[f"assumption/{assumption.name}"]["reason"].startswith(f"wrong assumption: {assumption.claim}")
 
 
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("float16-float4_e2m1", "x = 0x0006 (3.57627869e-07), 0x0007 (4.17232513e-07)"),
+        ("float4_e2m1-bfloat16", "x = 0x00 (0)"),
+        ("float16-complex32", "x = 0x0000 (0)"),
+    ],
+)
+def test_a_mismatch_names_its_input_whatever_the_packing(row, cause, monkeypatch):
+    def spoilt(x, *, out, **options):
+        aq.oracle.cast(x, out=out, **options).reshape(-1).view(np.uint8)[3] ^= 1
+
+    monkeypatch.setattr(aq, "cast", spoilt)
+    with only(f"{row}/every-input"):
+        assert check("--op", "cast").cases[f"{row}/every-input"]["reason"].endswith(f"from {cause}")
+
+
 def test_the_manual_lists_each_assumption_and_each_names_a_file():
     page = (ROOT / "docs/cast.md").read_text().partition("## Assumptions")[2]
     assert re.findall(r"^\| `(.+?)` \| (.+?) \|", page, re.MULTILINE) == [each[:2] for each in ASSUMPTIONS]
