@@ -54,8 +54,10 @@ inline bool Lend(const uint8_t* ub, const uint8_t* gm, size_t bytes)
         }
     });
     if (lent) {
-        // Loads from GM would take these for their own, and the host prefetches a plain stream better anyway.
-        std::memset(thisCore->ahead, 0, sizeof(thisCore->ahead));
+        // Loads now come from GM itself, so each prefetches a little further on in it. The host's own prefetcher falls
+        // behind when there is arithmetic between the loads.
+        constexpr uintptr_t DISTANCE = 4096;
+        std::fill(std::begin(thisCore->ahead), std::end(thisCore->ahead), DISTANCE);
     }
     return lent;
 }
