@@ -16,28 +16,6 @@ __aicore__ inline Count BytesOf(Count elements)
     return (elements * BITS<format> + 7) / 8;
 }
 
-// For a conversion that changes no bit.
-__aicore__ inline void CopyTiles(AscendC::TPipe& pipe, GM_ADDR x, GM_ADDR y, const ElementSplit& bytes)
-{
-    AscendC::GlobalTensor<uint8_t> source;
-    AscendC::GlobalTensor<uint8_t> target;
-    AscendC::TQueBind<AscendC::TPosition::VECIN, AscendC::TPosition::VECOUT, 1> queue;
-    source.SetGlobalBuffer(x);
-    target.SetGlobalBuffer(y);
-    BypassCache(source);
-    pipe.InitBuffer(queue, DOUBLE_BUFFER, bytes.tile);
-    const Span share = ThisCoresShare(bytes);
-    for (int64_t at = share.begin; at < share.end; at += bytes.tile) {
-        const uint32_t count = PieceLength(at, share.end, bytes.tile);
-        AscendC::LocalTensor<uint8_t> tile = queue.AllocTensor<uint8_t>();
-        CopyIn(tile, source[at], count);
-        queue.EnQue(tile);
-        tile = queue.DeQue<uint8_t>();
-        CopyOut(target[at], tile, count);
-        queue.FreeTensor(tile);
-    }
-}
-
 template <Format from, Format to>
 __aicore__ inline void ConvertTiles(AscendC::TPipe& pipe, GM_ADDR x, GM_ADDR y, const ElementSplit& split)
 {
@@ -74,7 +52,7 @@ __aicore__ inline void Cast(AscendC::TPipe& pipe, GM_ADDR x, GM_ADDR y, const El
     constexpr bool INTEGERS = IS_WHOLE<from> && IS_WHOLE<to> && BITS<to> >= 8;
     constexpr bool BOOLS = from == Format::BOOLEAN || to == Format::BOOLEAN;
     if constexpr (!BOOLS && (from == to || (INTEGERS && BITS<from> == BITS<to>))) {
-        CopyTiles(pipe, x, y, Times(split, BITS<to> / 8));
+        ConvertTiles<Format::U8, Format::U8>(pipe, x, y, Times(split, BITS<to> / 8));
     } else if constexpr (IS_COMPLEX<from> && IS_COMPLEX<to>) {
         ConvertTiles<PART<from>, PART<to>>(pipe, x, y, Times(split, 2));
     } else if constexpr (INTEGERS && BITS<from> >= BITS<to>) {

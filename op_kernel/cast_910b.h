@@ -11,7 +11,7 @@ namespace aq {
 template <Format from, Format to>
 class Converter {
 public:
-    static constexpr bool CHUNKED = true;
+    static constexpr bool CHUNKED = from != to;
 
     __aicore__ inline void Init(AscendC::TPipe& pipe)
     {
@@ -26,7 +26,10 @@ public:
 
     __aicore__ inline void Convert(const ByteTile& y, const ByteTile& x, uint32_t count) const
     {
-        if constexpr (to == Format::BOOLEAN) {
+        if constexpr (from == to) {
+            static_assert(to == Format::U8);
+            AscendC::DataCopy(y, x, AscendC::AlignUp(count, AscendC::ONE_BLK_SIZE));
+        } else if constexpr (to == Format::BOOLEAN) {
             encoder_.FromShorts(y, FoldToShorts(x, count), count);
         } else if constexpr (IS_WHOLE<to> && !IS_WHOLE<from>) {
             Truncate(y, x, count);

@@ -135,15 +135,6 @@ __aicore__ inline void CopyOut(const AscendC::GlobalTensor<T>& dst, const Ascend
 }
 #endif
 
-// For data that is read once: it would only push useful lines out of L2.
-template <typename T>
-__aicore__ inline void BypassCache([[maybe_unused]] AscendC::GlobalTensor<T>& tensor)
-{
-#if __NPU_ARCH__ != 2002
-    tensor.SetL2CacheHint(AscendC::CacheMode::CACHE_MODE_DISABLE);
-#endif
-}
-
 // Brings pieces of a GM tensor to the vector unit. The scalar unit only issues the work and runs ahead, so with two
 // buffers the next piece loads while this one is in use.
 template <typename T>
@@ -155,7 +146,13 @@ public:
         pipe.InitBuffer(queue_, buffers, length * sizeof(T));
     }
 
-    __aicore__ inline void BypassCache() { aq::BypassCache(tensor_); }
+    // For data that is read once: it would only push useful lines out of L2.
+    __aicore__ inline void BypassCache()
+    {
+#if __NPU_ARCH__ != 2002
+        tensor_.SetL2CacheHint(AscendC::CacheMode::CACHE_MODE_DISABLE);
+#endif
+    }
 
     template <typename Size>
     __aicore__ inline AscendC::LocalTensor<T> Read(int64_t at, Size size)
