@@ -146,7 +146,10 @@ constexpr uint32_t ELEMENT_BITS = IS_ONE_OF<T, int4b_t, fp4x2_e2m1_t, fp4x2_e1m2
 constexpr uint32_t BLOCK_BYTES = 32;
 constexpr uint32_t REGISTER_BYTES = 256;
 
-constexpr uint32_t RoundUpToBlock(uint32_t bytes) { return (bytes + BLOCK_BYTES - 1) / BLOCK_BYTES * BLOCK_BYTES; }
+AQ_LAMBDA constexpr uint32_t RoundUpToBlock(uint32_t bytes)
+{
+    return (bytes + BLOCK_BYTES - 1) / BLOCK_BYTES * BLOCK_BYTES;
+}
 
 }  // namespace aqemu
 

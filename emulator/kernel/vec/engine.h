@@ -64,6 +64,13 @@ public:
     AQ_INLINE Row Load(const Operand& src, uint32_t repeat) const
     {
         Row row;
+        LoadInto(row, src, repeat);
+        return row;
+    }
+
+    // The row must hold zeros.
+    AQ_INLINE void LoadInto(Row& row, const Operand& src, uint32_t repeat) const
+    {
         row.Set(0, src.value);
         ForEachPiece(src, repeat, [&](uint8_t* ub, uint32_t at, uint32_t bytes) AQ_LAMBDA {
             Sanitizer().Read(ub, row.data + at, row.undefined + at, bytes);
@@ -71,7 +78,6 @@ public:
         if (src.kind != Operand::VECTOR) {
             row.Tile(0, src.bits / 8, REGISTER_BYTES);
         }
-        return row;
     }
 
     AQ_INLINE void Store(const Operand& dst, uint32_t repeat, const Row& row) const
@@ -133,7 +139,7 @@ public:
                          "%s has a source and a destination that overlap in part, in repeat %u", name, repeat);
             });
             if (accumulates) {
-                written = {};
+                written.Clear();
             }
         }
     }
@@ -316,7 +322,7 @@ __attribute__((noinline)) AQ_INLINE void MapRows(const char* name, const Form& f
     for (uint32_t repeat = swept; repeat < instruction.repeats; ++repeat) {
         Row rows[3];
         for (uint32_t each = traits & READS_DST ? 0 : 1; each < count; ++each) {
-            rows[each] = instruction.Load(operands[each], repeat);
+            instruction.LoadInto(rows[each], operands[each], repeat);
             SpreadUndefined(rows[0], dst.bits, rows[each], operands[each].bits, instruction.lanes, traits & BITWISE);
         }
         for (uint32_t at = 0; (traits & (ZERO_DECIDES | ONE_DECIDES)) && at < REGISTER_BYTES; ++at) {

@@ -134,7 +134,7 @@ AQ_INLINE Form WholeRepeats(int64_t times)
 }
 
 // One word of a mask whose first `count` bits are set.
-constexpr uint64_t LeadingBits(int64_t count, int word)
+AQ_LAMBDA constexpr uint64_t LeadingBits(int64_t count, int word)
 {
     const int64_t inWord = count - 64 * word;
     return inWord <= 0 ? 0 : inWord >= 64 ? ~0ULL : (1ULL << inWord) - 1;

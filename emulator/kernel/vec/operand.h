@@ -95,6 +95,8 @@ AQ_INLINE Operand LongRepeat(Operand operand, uint64_t repeat)
 // Some of UB's bytes.
 class ByteSet {
 public:
+    AQ_INLINE void Clear() { cleared_ = 0; }
+
     AQ_INLINE void Add(const uint8_t* ub, uint32_t bytes)
     {
         ForEachWord(ub, bytes, [&](uint64_t& word, uint64_t bits) AQ_LAMBDA { word |= bits; });
@@ -113,11 +115,18 @@ private:
     {
         const uint32_t begin = ub - thisCore->ub;
         for (uint32_t word = begin / 64; 64 * word < begin + bytes; ++word) {
+            if (const uint32_t page = word / PAGE_WORDS; (cleared_ >> page & 1) == 0) {
+                std::memset(words_ + page * PAGE_WORDS, 0, PAGE_WORDS * sizeof(uint64_t));
+                cleared_ |= 1ULL << page;
+            }
             visit(words_[word], LeadingBits(begin + bytes, word) & ~LeadingBits(begin, word));
         }
     }
 
-    uint64_t words_[UB_SPAN / 64] = {};
+    // Clearing all the words would take longer than most instructions, so each 64th is cleared on its first use.
+    static constexpr uint32_t PAGE_WORDS = UB_SPAN / 64 / 64;
+    uint64_t cleared_ = 0;
+    uint64_t words_[UB_SPAN / 64];
 };
 
 template <typename T>

@@ -73,7 +73,7 @@ def _rows(soc: str) -> Iterator[Measurement]:
         ("Add", "8 KiB tiles, all cores", 306.58, 310.49, True, add(1, 4096, cores)),
         ("Add", "large tiles", 268.5, 251.68, False, add(1, large, cores)),
         ("Add", "double buffers", 264.02, 247.67, True, add(2, doubled, cores)),
-        ("Add", "inputs bypass L2", 187.68, 182.04, False, add(3, doubled, cores)),
+        ("Add", "inputs bypass L2", 187.68, 182.04, not newer, add(3, doubled, cores)),
         ("Add", "no bank conflicts", 184.52, None, True, add(4, 16256, cores)),
         ("read", "1 x 128 bytes a copy", 564.84, 884.06, True, read(square, (1, 64))),
         ("read", "64 x 128 bytes", 233.54, 208.64, True, read(square, (64, 64))),

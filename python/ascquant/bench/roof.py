@@ -10,6 +10,7 @@ from ..emulator import SOCS, Kernel, Launch, Workspace, build
 
 LINE = 512
 TILE_LINES = (16, 32, 64)
+MOST_TILE_LINES = 120  # three such buffers fit every UB
 # Beyond this, all cores and the middle tile come within a percent of the best choice, and the search is slow.
 SEARCHED_BYTES = 32 << 20
 
@@ -27,7 +28,10 @@ def copy_us(soc: str, cores: int, bytes_read: int, bytes_written: int) -> float:
     lines = max(lines_in, lines_out, 1)
 
     def time(blocks: int, tile: int) -> float:
-        tiling = np.array([lines_in, lines_out, -(-lines // (blocks * tile)), tile], np.uint64).tobytes()
+        # The reads need their full size to hide GM's latency, so the writes grow if there are more of them.
+        buffer = tile if lines_out <= lines_in else min(4 * tile, MOST_TILE_LINES)
+        tiles = max(-(-lines_in // (blocks * tile)), -(-lines // (blocks * buffer)))
+        tiling = np.array([lines_in, lines_out, tiles, buffer], np.uint64).tobytes()
         buffers = Workspace(lines_in * LINE), Workspace(lines_out * LINE)
         return copy(*buffers, tiling, blocks=blocks, hazards=False).modelled_us
 

@@ -1,7 +1,7 @@
 """A call of an operator, described by its shape and routing, and its modelled time."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -106,7 +106,11 @@ class Profile:
 
     @property
     def bottleneck(self) -> str:
-        return max(self.launches, key=lambda launch: launch.modelled_us).timing.bottleneck
+        """That of the longest launch. No kernel can avoid being launched, so then the next one is named too."""
+        timing = max(self.launches, key=lambda launch: launch.modelled_us).timing
+        if timing.bottleneck != "launch":
+            return timing.bottleneck
+        return f"launch, then {replace(timing, critical_path_us={**timing.critical_path_us, 'launch': 0}).bottleneck}"
 
 
 def profile(workload: Workload, soc: str) -> Profile:

@@ -19,6 +19,6 @@ def show_modelled(cases: Sequence[Case]) -> list[Row]:
         rows.append(row := case.run())
         figure = f"{row.figure} (target: {row.target})"
         click.echo(
-            f"  {row.workload:<{width}}{row.modelled_us:9.2f} us  {figure:<42}{VERDICTS[row.met]:<10}{row.bottleneck}"
+            f"  {row.workload:<{width}}{row.modelled_us:9.2f} us  {figure:<42} {VERDICTS[row.met]:<10}{row.bottleneck}"
         )
     return rows

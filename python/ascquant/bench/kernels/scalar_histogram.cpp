@@ -20,6 +20,7 @@ extern "C" __global__ __aicore__ void scalar_histogram(GM_ADDR x, GM_ADDR y, uin
     Duplicate(counts, 0, bins);
     for (uint32_t at = begin; at < end; at += TILE) {
         const uint32_t length = end - at < TILE ? end - at : TILE;
+        PipeBarrier<PIPE_ALL>();
         DataCopyPad(values, xGm[at], DataCopyExtParams(1, length * sizeof(float), 0, 0, 0), {});
         PipeBarrier<PIPE_ALL>();
         for (uint32_t i = 0; i < length; ++i) {

@@ -1,0 +1,230 @@
+"""Each cause of time, in a kernel that has little else."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+
+import ascquant as aq
+import kernels
+from ascquant.emulator import SanitizerError, Workspace
+
+GIGAHERTZ = {"ascend950": 1.65, "ascend910b": 1.85}
+MIB = 1 << 20
+
+# Each case sees the GM tensors x and y, 192 KiB of UB that holds zeros, and the numbers n and m.
+CASES = {
+    "nothing": "",
+    "add": "Add(ub[2 * 16384], ub, ub[m / 4], n)",
+    "exp": "Exp(ub[2 * 16384], ub, n)",
+    "loads": """
+        for (uint32_t i = 0; i < n; ++i) {
+            DataCopy(ub[i * 1024], x[i * 1024], 1024);
+            if (m) PipeBarrier<PIPE_MTE2>();
+        }""",
+    "pieces": "DataCopyPad(ub, x[m], DataCopyExtParams(n, 1024, 1024, 0, 0), {})",
+    "read_twice": """
+        if (m) x.SetL2CacheHint(CacheMode::CACHE_MODE_DISABLE);
+        for (uint32_t i = 0; i < 2 * n; ++i) {
+            DataCopy(ub, x.ReinterpretCast<float>()[i % n * 8192], 8192);
+            PipeBarrier<PIPE_ALL>();
+        }""",
+    "stream": """
+        for (uint64_t i = GetBlockIdx(); i < n; i += GetBlockNum()) {
+            m ? DataCopy(y[i * 8192], ub, 8192) : DataCopy(ub, x[i * 8192], 8192);
+        }""",
+    "overlap": """
+        DataCopy(ub, x, 8192);
+        if (m) { SetFlag<HardEvent::MTE2_V>(0); WaitFlag<HardEvent::MTE2_V>(0); }
+        Exp(ub[2 * 16384], ub[n], 8192)""",
+    "load_then_read": "DataCopy(ub, x, 8); ub.GetValue(n); Exp(ub[2 * 16384], ub[16384], 8192)",
+    "sync_all": """
+        if (GetBlockIdx() == 1) Exp(ub, ub, 16384);
+        if (m) SyncAll();
+        if (GetBlockIdx() == 0) Exp(ub, ub, 16384)""",
+    "atomics": "SetAtomicAdd<float>(); DataCopy(y[GetBlockIdx() * m], ub, 8); SetAtomicNone()",
+    "scalar_arithmetic": """
+        float sum = m;
+        if (m) { for (uint32_t i = 0; i < n; ++i) sum /= 3; } else { for (uint32_t i = 0; i < n; ++i) sum += 3; }
+        ub.SetValue(0, sum)""",
+    "scalar_reads": "for (uint32_t i = 0; i < n; ++i) ub.SetValue(0, x.GetValue(i * m))",
+    "no_flag": "DataCopy(ub, x, 8); DataCopy(y, ub, 8)",
+}
+# The body of a loop of n rounds in a vector function, with the float registers a and b and the integer ones j and k.
+LOOPS = {
+    "chain": "Add(a, a, a, all)",
+    "independent": "Add(b, a, a, all)",
+    "integers": "Add(k, j, j, all)",
+    "exponentials": "Exp(b, a, all)",
+    "narrowing": "Cast<int32_t, float, ROUNDED>(k, a, all)",
+    "histograms": "Histograms<uint8_t, uint16_t, HistogramsBinType::BIN0, HistogramsType::FREQUENCY>("
+    "(RegTensor<uint16_t>&)k, (RegTensor<uint8_t>&)j, all); Duplicate(k, 0)",
+    "strided": "StoreAlign<float, DataCopyMode::DATA_BLOCK_COPY>(ub, a, m, all)",
+    "barriers": "LoadAlign(b, ub); StoreAlign(ub, b, all); if (m) LocalMemBar<MemType::VEC_STORE, MemType::VEC_LOAD>()",
+    "untimed": "aqemu::MapLanes<float, MaskMergeMode::ZEROING>(b, all, [](auto lanes) { return lanes; }, a)",
+}
+VECTOR_FUNCTION = """
+__simd_vf__ inline void {name}(__ubuf__ float* ub, uint16_t n, uint32_t m)
+{{
+    using namespace AscendC::Reg;
+    static constexpr CastTrait ROUNDED = {{
+        RegLayout::UNKNOWN, SatMode::SAT, MaskMergeMode::ZEROING, RoundMode::CAST_RINT}};
+    RegTensor<float> a, b;
+    RegTensor<int32_t> j, k;
+    MaskReg all = CreateMask<uint8_t>();
+    Duplicate(a, 0.0f); Duplicate(j, 0); Duplicate(k, 0);
+    for (uint16_t i = 0; i < n; ++i) {{ {body}; }}
+}}
+"""
+ENTRY = """
+extern "C" __global__ __aicore__ void run(__gm__ float* xGm, __gm__ float* yGm, int number, uint32_t n, uint32_t m)
+{{
+    GlobalTensor<float> x, y;
+    x.SetGlobalBuffer(xGm);
+    y.SetGlobalBuffer(yGm);
+    LocalTensor<float> ub(TPosition::VECCALC, 0, 49152);
+    Duplicate(ub, 0.0f, 49152);
+    PipeBarrier<PIPE_ALL>();
+    switch (number) {{ {cases} }}
+}}
+"""
+
+
+@cache
+def kernel(soc, auto_sync):
+    loops = LOOPS if soc == "ascend950" else {}
+    bodies = CASES | {name: f"asc_vf_call<{name}>((__ubuf__ float*)ub.GetPhyAddr(), n, m)" for name in loops}
+    cases = "\n".join(f"case {number}: {{ {body}; break; }}" for number, body in enumerate(bodies.values()))
+    functions = "".join(VECTOR_FUNCTION.format(name=name, body=body) for name, body in loops.items())
+    return kernels.build(functions + ENTRY.format(cases=cases), soc, auto_sync=auto_sync)
+
+
+def launch(name, n=0, m=0, soc="ascend910b", blocks=1, hazards=True, auto_sync=False, scratch=None):
+    x, y = (Workspace(scratch) if scratch else np.zeros(MIB // 4, np.float32) for _ in range(2))
+    return kernel(soc, auto_sync)(x, y, [*CASES, *LOOPS].index(name), n, m, blocks=blocks, hazards=hazards)
+
+
+def cycles(name, n, m=0, soc="ascend910b", pipe="vector"):
+    busy = [each.timing.busy_us[pipe] for each in (launch(name, n, m, soc), launch("nothing", soc=soc))]
+    return (busy[0] - busy[1]) * 1000 * GIGAHERTZ[soc]
+
+
+@pytest.mark.parametrize(("blocks", "published"), [(1, 3.93), (64, 4.60), (128, 5.27)])
+def test_a_launch_costs_what_the_published_empty_kernel_takes(blocks, published):
+    empty = launch("nothing", soc="ascend950", blocks=blocks).timing
+    assert empty.critical_path_us["launch"] == pytest.approx(published, abs=0.01)
+    assert empty.bottleneck == "launch"
+
+
+def test_blocks_beyond_the_cores_wait_for_one():
+    one, two = (launch("nothing", blocks=blocks).timing.critical_path_us["vector"] for blocks in (48, 49))
+    assert two == pytest.approx(2 * one)
+
+
+def test_sources_in_one_bank_group_halve_the_rate():
+    assert cycles("add", 4096, 0x10100) == pytest.approx(22 + 64)
+    assert cycles("add", 4096, 0x10000) == pytest.approx(22 + 128)
+    assert launch("add", 4096, 0x10000).timing.bank_conflict_us == pytest.approx(64 / 1850)
+
+
+def test_a_tail_costs_a_whole_repeat_and_a_slow_instruction_its_own_rate():
+    assert cycles("add", 4097, 0x10100) == pytest.approx(22 + 65)
+    assert cycles("exp", 4096) == pytest.approx(22 + 128)
+
+
+@pytest.mark.parametrize(
+    ("name", "m", "each"),
+    [
+        ("independent", 0, 0.5),
+        ("chain", 0, 4),
+        ("integers", 0, 1),
+        ("narrowing", 0, 1),
+        ("exponentials", 0, 2),
+        ("histograms", 0, 8),
+        ("strided", 9, 2),
+        ("strided", 8, 8),
+        ("barriers", 0, 1),
+        ("barriers", 1, 18),
+        ("untimed", 0, 0.5),
+    ],
+)
+def test_a_register_loop_runs_at_the_rate_of_what_binds_it(name, m, each):
+    assert (cycles(name, 1200, m, "ascend950") - cycles(name, 200, m, "ascend950")) / 1000 == pytest.approx(each, 0.02)
+
+
+def test_a_vector_function_s_loop_is_not_the_scalar_unit_s():
+    assert cycles("chain", 1000, soc="ascend950", pipe="scalar") < 20
+
+
+def test_scalar_arithmetic_takes_time():
+    adds, divides = (cycles("scalar_arithmetic", 1000, m, pipe="scalar") / 1000 for m in (0, 1))
+    assert 6 <= adds <= 9
+    assert divides - adds == pytest.approx(16, abs=0.1)
+
+
+def test_the_scalar_unit_waits_for_each_new_cache_line():
+    near, far = (launch("scalar_reads", 16, stride).timing.critical_path_us["scalar"] for stride in (1, 128))
+    assert far - near == pytest.approx(15 * 0.3, rel=0.1)
+
+
+def test_copies_overlap_their_latency_unless_a_barrier_parts_them():
+    together, parted = (launch("loads", 4, m).timing.critical_path_us["MTE2"] for m in (0, 1))
+    assert parted - together == pytest.approx(3 * 0.3, rel=0.1)
+
+
+def test_misaligned_pieces_cost_bandwidth():
+    aligned, shifted = (launch("pieces", 100, m).timing.busy_us["GM"] for m in (0, 8))
+    assert shifted > 1.5 * aligned
+
+
+@pytest.mark.parametrize(("bypasses", "fetches"), [(0, 1), (1, 2)])
+def test_the_hint_keeps_data_out_of_l2(bypasses, fetches):
+    timing = launch("read_twice", 32, bypasses).timing
+    assert (timing.bytes_read, timing.l2_miss_bytes) == (MIB, fetches * MIB)
+
+
+def test_cores_share_the_bandwidth():
+    few, most = (launch("stream", 1024, blocks=n, hazards=False, scratch=32 * MIB).timing for n in (2, 48))
+    assert [each.bottleneck for each in (few, most)] == ["MTE2", "GM bandwidth"]
+    assert most.critical_path_us["MTE2"] == pytest.approx(32 * MIB / 1.49e6, rel=0.05)
+
+
+@pytest.mark.parametrize(("mib", "written_back"), [(128, 0), (160, 32)])
+def test_l2_absorbs_as_much_as_it_holds(mib, written_back):
+    timing = launch("stream", 32 * mib, 1, "ascend950", 64, hazards=False, scratch=mib * MIB).timing
+    assert (timing.bytes_written, timing.l2_write_back_bytes) == (mib * MIB, written_back * MIB)
+
+
+def test_pipes_overlap_unless_a_flag_or_auto_sync_joins_them():
+    apart, joined = (launch("overlap", 16384, m) for m in (0, 1))
+    assert joined.modelled_us - apart.modelled_us == pytest.approx((22 + 256) / 1850, abs=0.01)
+    dependent, free = (launch("load_then_read", n, auto_sync=True).modelled_us for n in (0, 8))
+    assert dependent - free == pytest.approx((22 + 256) / 1850, abs=0.02)
+
+
+def test_sync_all_waits_for_the_slowest_core():
+    free, joined = (launch("sync_all", m=m, blocks=2) for m in (0, 1))
+    assert joined.timing.critical_path_us["cross-core sync"] == pytest.approx(1)
+    assert joined.modelled_us - free.modelled_us == pytest.approx(1 + (22 + 512) / 1850, abs=0.03)
+
+
+def test_atomic_updates_of_one_line_take_turns():
+    same, spread = (launch("atomics", m=m, blocks=48).modelled_us for m in (8, 128))
+    assert 0.4 < same - spread < 47 * 0.043
+
+
+def test_without_the_search_for_hazards_a_hazard_passes():
+    with pytest.raises(SanitizerError, match="missing_sync"):
+        launch("no_flag")
+    assert launch("no_flag", hazards=False).timing.bytes_written == 128
+
+
+@pytest.mark.parametrize("soc", ["ascend950", "ascend910b"])
+def test_an_operator_s_figures_repeat_exactly_with_or_without_hazards(soc):
+    def figures(hazards):
+        with aq.emulate(soc, hazards=hazards) as run:
+            aq.min_max(np.arange(300_001, dtype=np.float32))
+        return run.launches
+
+    assert figures(True) == figures(False) == figures(True)
+    assert figures(True)[0].modelled_us > 1.2 / 1.63
