@@ -3,7 +3,7 @@ project(ascquant LANGUAGES CXX)
 
 # The one source list. Each name is a file stem in op_proto/, op_host/ and op_kernel/.
 set(AQ_OPERATORS grouped_quant_max group_quant histogram_v2 min_max
-    count_tokens grouped_amax scale_from_amax fill add cast)
+    count_tokens grouped_amax scale_from_amax grouped_dequant fill add cast)
 list(APPEND AQ_OPERATORS exp ln log log2 log10 reciprocal sqrt rsqrt div)
 
 option(AQ_WERROR "Treat compiler warnings as errors" OFF)

@@ -7,8 +7,8 @@ extern "C" __global__ __aicore__ void aq_group_quant(GM_ADDR x, GM_ADDR scale, G
     REGISTER_TILING_DEFAULT(AqGroupQuantTiling);
     GET_TILING_DATA_WITH_STRUCT(AqGroupQuantTiling, tilingData, tiling);
     AscendC::TPipe pipe;
-    aq::GroupQuant<DTYPE_X, DTYPE_SCALE, DTYPE_GROUP_INDEX, ORIG_DTYPE_Y == DT_INT4 ? 2 : 1> op;
-    op.Init(pipe, x, scale, group_index, y, tilingData.rows);
+    aq::GroupQuant<DTYPE_X, DTYPE_GROUP_INDEX, ORIG_DTYPE_Y == DT_INT4 ? 2 : 1> op;
+    op.Init<DTYPE_SCALE>(pipe, x, scale, group_index, y, tilingData.rows);
     // Adding 0 changes no result.
     op.body.Init(pipe, tilingData.rows.tileLength, tilingData.hasOffset ? aq::ReadOffset<DTYPE_SCALE>(offset) : 0.0f);
     op.Process();

@@ -13,8 +13,8 @@
 namespace aq {
 
 // `packing` is the number of results in a byte of y.
-template <typename X, typename Scale, typename Index, uint32_t packing>
-using GroupQuant = GroupRows<Stored<X>, Stored<uint8_t, packing>, Scale, Index, IntegerTile<X, packing>>;
+template <typename X, typename Index, uint32_t packing>
+using GroupQuant = GroupRows<Stored<X>, Stored<uint8_t, packing>, Index, IntegerTile<X, packing>>;
 
 template <typename Scale>
 __aicore__ inline float ReadOffset(GM_ADDR offset)

@@ -1,8 +1,8 @@
-// ScaleFromAmax works on the floats' bits, with the scalar unit's integers. There are few scales, and the hardware's
-// divide may be a step off and flushes subnormals.
+// ScaleFromAmax runs on the scalar unit, since there are few scales.
 #ifndef AQ_OP_KERNEL_SCALE_FROM_AMAX_H
 #define AQ_OP_KERNEL_SCALE_FROM_AMAX_H
 
+#include "common/soft_divide.h"
 #include "common/widen.h"
 #include "scale_from_amax_tiling.h"
 
@@ -12,31 +12,25 @@ class ScaleRule {
 public:
     __aicore__ inline explicit ScaleRule(const AqScaleFromAmaxTiling& tiling) : tiling_(tiling) {}
 
-    static constexpr uint32_t ONE = 0x3F800000;
-
+    // Floats go in and out as bits.
     __aicore__ inline uint32_t Of(uint32_t amax, uint32_t previous) const
     {
-        const uint32_t scale = amax > 0 && amax < INF ? Fresh(amax) : previous;
-        return tiling_.inverse ? (scale & SIGN) | Inverse(scale & ~SIGN) : scale;
+        const uint32_t scale = amax > 0 && amax < soft::INF ? Fresh(amax) : previous;
+        return tiling_.inverse ? DivideSaturating(soft::ONE, scale) : scale;
     }
 
 private:
-    static constexpr uint32_t SIGN = 0x80000000;
-    static constexpr uint32_t INF = 0x7F800000;
-    static constexpr uint32_t LARGEST = INF - 1;
-    static constexpr uint32_t LEADING = 1 << 23;  // a significand's leading bit, and the smallest normal number
-
     __aicore__ inline uint32_t Fresh(uint32_t amax) const
     {
-        uint32_t scale = Divide(Reinterpret<uint32_t>(tiling_.target), amax);
-        if (tiling_.margin > 0 && scale > 0) {
-            scale = Divide(scale, ONE + tiling_.margin * LEADING);
+        uint32_t scale = DivideSaturating(Reinterpret<uint32_t>(tiling_.target), amax);
+        if (tiling_.margin > 0) {
+            scale = soft::Divide(scale, soft::ONE + tiling_.margin * soft::LEADING);
         }
         if (!tiling_.powerOfTwo) {
             return scale;
         }
-        if (scale >= LEADING) {
-            return scale & INF;
+        if (scale >= soft::LEADING) {
+            return scale - scale % soft::LEADING;
         }
         while ((scale & (scale - 1)) != 0) {
             scale &= scale - 1;
@@ -44,42 +38,10 @@ private:
         return scale;
     }
 
-    __aicore__ static inline uint32_t Inverse(uint32_t magnitude)
+    __aicore__ static inline uint32_t DivideSaturating(uint32_t top, uint32_t bottom)
     {
-        return magnitude == 0 ? LARGEST : magnitude < INF ? Divide(ONE, magnitude) : magnitude == INF ? 0 : magnitude;
-    }
-
-    // Leaves the significand, with its leading bit in place, and returns the biased exponent that goes with it.
-    __aicore__ static inline int32_t Normalize(uint32_t& bits)
-    {
-        int32_t exponent = static_cast<int32_t>(bits >> 23);
-        if (exponent > 0) {
-            bits = bits % LEADING + LEADING;
-            return exponent;
-        }
-        for (exponent = 1; bits < LEADING; --exponent) {
-            bits <<= 1;
-        }
-        return exponent;
-    }
-
-    // Of two positive, finite numbers. It rounds once, to nearest even, and gives the largest finite number for inf.
-    __aicore__ static inline uint32_t Divide(uint32_t top, uint32_t bottom)
-    {
-        int32_t exponent = 127 + Normalize(top) - Normalize(bottom);
-        if (top < bottom) {
-            top <<= 1;
-            --exponent;
-        }
-        if (exponent < -23 || exponent > 254) {
-            return exponent < 0 ? 0 : LARGEST;
-        }
-        // One bit beyond the last place, which for a subnormal is a higher one. The leading bit adds 1 to the exponent.
-        const uint64_t dividend = static_cast<uint64_t>(top) << (exponent > 0 ? 24 : 23 + exponent);
-        const uint64_t halves = dividend / bottom;
-        const uint32_t down = static_cast<uint32_t>(halves >> 1) + (exponent > 0 ? exponent - 1 : 0) * LEADING;
-        const bool up = halves % 2 == 1 && (halves * bottom != dividend || down % 2 == 1);
-        return up && down < LARGEST ? down + 1 : down;
+        const uint32_t quotient = soft::Divide(top, bottom);
+        return (quotient & ~soft::SIGN) == soft::INF ? quotient - 1 : quotient;
     }
 
     AqScaleFromAmaxTiling tiling_;
@@ -115,7 +77,7 @@ public:
             }
             Await<AscendC::HardEvent::MTE2_S>();
             for (uint32_t i = 0; i < count; ++i) {
-                const uint32_t previous = tiling_.hasPrevious ? scales.GetValue(i) : ScaleRule::ONE;
+                const uint32_t previous = tiling_.hasPrevious ? scales.GetValue(i) : soft::ONE;
                 scales.SetValue(i, rule.Of(Reinterpret<uint32_t>(Widen(amax.GetValue(i))), previous));
             }
             Await<AscendC::HardEvent::S_MTE3>();

@@ -7,12 +7,14 @@ import pytest
 
 import ascquant as aq
 from ascquant.check.case import invoke
+from ascquant.check.scale_assumptions import ASSUMPTIONS, nearly_ties
 from ascquant.check.suite import built_in_cases
 from ascquant.memory import NUMPY
-from ascquant.ops import grouped_amax
-from helpers import BAD_LISTS, FLOATS, assert_agrees, assert_same, f32, wide_ranging
+from ascquant.ops import grouped_amax, grouped_dequant
+from checking import check, having, in_scratch_folder, only  # noqa: F401
+from helpers import BAD_LISTS, FLOATS, ROOT, assert_agrees, assert_same, f32, wide_ranging
 
-NAMES = ["count_tokens", "grouped_amax", "scale_from_amax"]
+NAMES = ["count_tokens", "grouped_amax", "scale_from_amax", "grouped_dequant"]
 SOCS = ["ascend950", "ascend910b", "ascend910_93"]
 # The ascend910_93 runs the ascend910b's code.
 each_architecture = pytest.mark.parametrize("soc", SOCS[:2])
@@ -24,7 +26,9 @@ def test_every_dtype_row(soc, name):
     large = re.compile("assumption/|/(many-tiles|tails|every-input|boundaries)$")
     with aq.emulate(soc, 3, perturb=7):
         for case in built_in_cases([name], "emulator", soc):
-            if not large.search(case.name):
+            # Dequantizing has many rows, and most differ only in how the scales and the list are read.
+            routed = "/per-" in case.name and not re.search("-float32-int64-|^int4-bfloat16-int32-float16", case.name)
+            if not large.search(case.name) and not routed:
                 inputs, options = case.build(case.generator())
                 invoke(lambda *given, **named: assert_agrees(name, *given, **named), name, inputs.values(), options)
 
@@ -38,6 +42,7 @@ def test_at_each_core_count(soc, count):
         assert_agrees("count_tokens", x.view(np.int16) >> 5, 896)
         assert_agrees("grouped_amax", x, [0, 1, rows // 2, rows - 9], padded=True)
         assert_agrees("scale_from_amax", x[: 401 if count else run.cores, :128], "hifloat8")
+        assert_agrees("grouped_dequant", x.view(np.int8)[:, ::2], f32(3, 0.7), [9, rows - 9], padded=True)
     assert [0.9 * run.cores <= launch.blocks <= run.cores for launch in run.launches] == [True] * len(NAMES)
 
 
@@ -53,9 +58,45 @@ def test_every_16_bit_amax_gives_its_scale(soc, dtype):
 def test_a_list_on_the_device_is_clamped(soc, list_type, entries, ends):
     x, unread = wide_ranging((900, 22), np.float16), np.zeros(4, np.int64)
     call = grouped_amax.prepare(NUMPY, x, unread, list_type, padded=True)
+    y, scale = x.view(np.int8), f32(1, 2, 3, 4)
+    dequant = grouped_dequant.prepare(NUMPY, y, scale, unread, group_list_type=list_type, padded=True)
     unread[:] = entries
     with aq.emulate(soc):
         assert_same(call.run(), [aq.oracle.grouped_amax(x, ends, padded=True)])
+        assert_same(dequant.run(), [aq.oracle.grouped_dequant(y, scale, ends, padded=True)])
+
+
+@each_architecture
+@pytest.mark.parametrize("perturb", [None, "up", "down", 1])
+def test_quotients_are_exact_when_the_divide_is_a_step_off(soc, perturb):
+    with aq.emulate(soc, 3, perturb=perturb):
+        assert_agrees("grouped_dequant", *nearly_ties().values())
+
+
+@each_architecture
+def test_subnormal_quotients_are_rounded_once(soc):
+    scale = np.random.default_rng(0).uniform(2.0**104, 2.0**110, (1, 1000)).astype(np.float32)
+    y = np.arange(1, 8, dtype=np.uint8)[:, None].repeat(1000, 1)  # 2^-22 to 2^-16
+    with aq.emulate(soc, perturb=1):
+        assert_agrees("grouped_dequant", y, scale, [7], src_type="hifloat8")
+
+
+@each_architecture
+@pytest.mark.parametrize("src_type", ["hifloat8", "int8"])
+@pytest.mark.parametrize("scale", [3, 3e37])
+def test_a_short_last_tile_keeps_the_scales_of_a_long_one(soc, src_type, scale):
+    y = np.random.default_rng(0).integers(0, 128, (1700, 11)).astype(src_type.replace("hifloat8", "uint8"))
+    with aq.emulate(soc, 1):
+        assert_agrees("grouped_dequant", y, f32(scale), [1700], src_type=src_type)
+
+
+@each_architecture
+def test_the_assumptions_hold_on_the_emulator_and_are_in_the_manual(soc):
+    manual = (ROOT / "docs/scales.md").read_text()
+    with only("assumption/"):
+        run = check("--soc", soc, "--op", "grouped_dequant", device="emulator")
+    assert having(run, "passed") == [f"assumption/{name}" for name in ASSUMPTIONS]
+    assert all(f"| `{name}` | {claim} |" in manual for name, (claim, _) in ASSUMPTIONS.items())
 
 
 def test_the_ascend310p_has_none_of_them():

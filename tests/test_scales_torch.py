@@ -17,13 +17,17 @@ def current_scaling(x, ids, target=None):
     groups = {"group_list_type": "counts", "padded": True}
     counts = aq.count_tokens(ids, 4)
     scale = aq.scale_from_amax(aq.grouped_amax(x, counts, **groups), "hifloat8", target=target)
-    return counts, scale
+    y, _ = aq.grouped_quant_max(x, scale, counts, dst_type="hifloat8", **groups)
+    return counts, scale, y, aq.grouped_dequant(y, scale, counts, src_type="hifloat8", dtype=x.dtype, **groups)
 
 
 def test_opcheck():
     ops, (x, ids), ends = torch.ops.ascquant, routed(8), torch.tensor([2, 2, 6])
     torch.library.opcheck(ops.count_tokens.default, (ids, 3))
     torch.library.opcheck(ops.grouped_amax.default, (x.t(), ends))
+    torch.library.opcheck(
+        ops.grouped_dequant.default, (x.t().abs().byte(), torch.ones(3, 16), ends, "int4", "bfloat16")
+    )
     torch.library.opcheck(ops.scale_from_amax.default, (x,))
     torch.library.opcheck(ops.scale_from_amax.default, (x, x.float(), "int4", 0.5, 1, True, True))
 
@@ -45,12 +49,14 @@ def test_an_npu_never_waits_for_the_host(npu):
     assert [to_host(each).tolist() for each in results] == [each.tolist() for each in current_scaling(*routed(20))]
 
 
-def test_each_is_one_ge_node(npu, nodes):  # noqa: F811
-    for name in ("count_tokens", "grouped_amax", "scale_from_amax"):
+def test_the_ge_nodes(npu, nodes):  # noqa: F811
+    for name in ("count_tokens", "grouped_amax", "scale_from_amax", "grouped_dequant"):
         converted(name, lambda x, ids: current_scaling(x, ids, 224), routed(8), "symbolic")
     flags = [("power_of_two", ("Bool", False)), ("inverse", ("Bool", False))]
     assert [(op_type, attrs) for op_type, _, attrs, _ in nodes] == [
         ("AqCountTokens", [("num_experts", ("Int", 4))]),
         ("AqGroupedAmax", [("group_list_type", ("Int", 1))]),
         ("AqScaleFromAmax", [("dst_type", ("Int", 34)), ("target", ("Float", 224)), ("margin", ("Int", 0)), *flags]),
+        ("Bitcast", [("type", ("DataType", 34))]),
+        ("AqGroupedDequant", [("dst_type", ("Int", 1)), ("group_list_type", ("Int", 1))]),
     ]

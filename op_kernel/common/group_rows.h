@@ -20,12 +20,15 @@ namespace aq {
 __aicore__ inline uint32_t WholeRowUnits(uint32_t count) { return (count + ROW_UNIT - 1) / ROW_UNIT * ROW_UNIT; }
 
 // Keeps a stretch of the scale tensor in UB, as floats, for as long as it is asked for.
-template <typename Scale>
 class ScaleWindow {
 public:
+    // Only this knows the type, so that dtype rows that differ in it share the rest of their code.
+    template <typename Scale>
     __aicore__ inline void Init(AscendC::TPipe& pipe, GM_ADDR scale, uint32_t length)
     {
-        reader_.Init(pipe, scale, DOUBLE_BUFFER, length);
+        parts_ = sizeof(Scale) / sizeof(uint16_t);
+        isHalf_ = AscendC::IsSameType<Scale, half>::value;
+        reader_.Init(pipe, scale, DOUBLE_BUFFER, length * parts_);
         if constexpr (sizeof(Scale) < sizeof(float)) {
             pipe.InitBuffer(buffer_, length * sizeof(float));
             floats_ = buffer_.Get<float>();
@@ -38,12 +41,14 @@ public:
     {
         if (at + count > held_.end) {
             Close();
-            loaded_ = reader_.Read(at, reach);
+            loaded_ = reader_.Read(at * parts_, reach * parts_);
             held_ = {at, at + reach};
-            if constexpr (sizeof(Scale) < sizeof(float)) {
-                Widen(floats_, loaded_, reach);
+            if (parts_ > 1) {
+                floats_ = loaded_.ReinterpretCast<float>();
+            } else if (isHalf_) {
+                Widen(floats_, loaded_.ReinterpretCast<half>(), reach);
             } else {
-                floats_ = loaded_;
+                Widen(floats_, loaded_.ReinterpretCast<bfloat16_t>(), reach);
             }
         }
         return static_cast<uint32_t>(at - held_.begin);
@@ -60,10 +65,12 @@ public:
     }
 
 private:
-    TileReader<Scale> reader_;
+    TileReader<uint16_t> reader_;
     AscendC::TBuf<AscendC::TPosition::VECCALC> buffer_;
-    AscendC::LocalTensor<Scale> loaded_;
+    AscendC::LocalTensor<uint16_t> loaded_;
     AscendC::LocalTensor<float> floats_;
+    uint32_t parts_;  // of 16 bits in a scale
+    bool isHalf_;
     Span held_ = {0, 0};
 };
 
@@ -76,10 +83,11 @@ struct Stored {
 
 // The body does the arithmetic. For each tile it gets Begin, then Rows for each run that has one row of scales, then
 // End. NewScales comes first whenever that row has changed.
-template <typename In, typename Out, typename Scale, typename Index, typename Body>
+template <typename In, typename Out, typename Index, typename Body>
 class GroupRows {
 public:
     // The body needs an Init of its own.
+    template <typename Scale>
     __aicore__ inline void Init(AscendC::TPipe& pipe, GM_ADDR x, GM_ADDR scale, GM_ADDR groupList, GM_ADDR y,
                                 const RowTiling& tiling)
     {
@@ -90,7 +98,7 @@ public:
                 tiling.tileLength / In::PACKING + (In::PACKING > 1 ? AscendC::ONE_BLK_SIZE : 0));
         x_.BypassCache();
         y_.Init(pipe, y, DOUBLE_BUFFER, tiling.tileLength / Out::PACKING);
-        scales_.Init(pipe, scale, tiling.scaleLength);
+        scales_.template Init<Scale>(pipe, scale, tiling.scaleLength);
         // The walker counts in rows.
         groups_.Init(pipe, groupList, {tiling.layout.rows, 1, tiling.layout.groups, tiling.layout.holdsCounts});
         if (Narrow() || tiling.perGroup) {
@@ -212,7 +220,7 @@ private:
     RowTiling tiling_;
     TileReader<X> x_;
     TileWriter<Y> y_;
-    ScaleWindow<Scale> scales_;
+    ScaleWindow scales_;
     GroupWalker<Index> groups_;
     RowSpreader spreader_;
     AscendC::TBuf<AscendC::TPosition::VECCALC> spread_;

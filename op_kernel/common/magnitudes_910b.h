@@ -19,10 +19,9 @@ public:
         largest_ = buffer_.Get<int32_t>();
     }
 
-    // Raises a slot's maximum to the largest of the elements [from, to), which are floats without their signs. The
-    // scalar unit has the last word, so the caller must Await S_V.
-    __aicore__ inline void Raise(const AscendC::LocalTensor<Bits>& maxima, uint32_t slot, const Ints& magnitudes,
-                                 uint32_t from, uint32_t to)
+    // The largest of the elements [from, to), which are floats without their signs. The scalar unit has the last word,
+    // so the caller must Await S_V.
+    __aicore__ inline int32_t Find(const Ints& magnitudes, uint32_t from, uint32_t to)
     {
         // Every repeat folds into the same lanes. The reductions take no integers, so halving and the scalar unit
         // finish.
@@ -40,7 +39,14 @@ public:
             const int32_t bits = largest_.GetValue(lane);
             widest = bits > widest ? bits : widest;
         }
-        const Bits largest = Narrow(widest);
+        return widest;
+    }
+
+    // Raises a slot's maximum to what Find gives.
+    __aicore__ inline void Raise(const AscendC::LocalTensor<Bits>& maxima, uint32_t slot, const Ints& magnitudes,
+                                 uint32_t from, uint32_t to)
+    {
+        const Bits largest = Narrow(Find(magnitudes, from, to));
         if (largest > maxima.GetValue(slot)) {
             maxima.SetValue(slot, largest);
         }

@@ -10,6 +10,7 @@ from .ops.count_tokens import count_tokens
 from .ops.fill import fill
 from .ops.group_quant import group_quant
 from .ops.grouped_amax import grouped_amax
+from .ops.grouped_dequant import grouped_dequant
 from .ops.grouped_quant_max import grouped_quant_max
 from .ops.histogram_v2 import histc, histogram_v2
 from .ops.min_max import min_max
@@ -31,6 +32,7 @@ __all__ = [
     "fill",
     "group_quant",
     "grouped_amax",
+    "grouped_dequant",
     "grouped_quant_max",
     "histc",
     "histogram_v2",

@@ -20,7 +20,7 @@ def _require_count(name: str, groups: int) -> None:
         raise ValueError(f"{name} has {groups} groups; it must have 1 to {MAX_GROUPS}")
 
 
-def _fault(name: str, values: list[int], rows: int, counts: bool, padded: bool) -> str | None:
+def _fault(name: str, values: list[int], rows: int, counts: bool, padded: bool, of: str) -> str | None:
     if min(values) < 0:
         at = values.index(min(values))
         return f"{name}[{at}] is {values[at]}; it must not be negative"
@@ -29,23 +29,25 @@ def _fault(name: str, values: list[int], rows: int, counts: bool, padded: bool) 
         return f"{name}[{at}] is {values[at]}, after {values[at - 1]}; cumulative ends must not decrease"
     end = sum(values) if counts else values[-1]
     if end > rows:
-        return f"{name} covers {end} rows, but x has only {rows}"
+        return f"{name} covers {end} rows, but {of} has only {rows}"
     if end < rows and not padded:
-        return f"{name} covers {end} of the {rows} rows of x; pass padded=True if the rest are padding"
+        return f"{name} covers {end} of the {rows} rows of {of}; pass padded=True if the rest are padding"
     return None
 
 
-def _require_fit(name: str, values: list[int], rows: int, counts: bool, padded: bool) -> None:
-    fault = _fault(name, values, rows, counts, padded)
+def _require_fit(name: str, values: list[int], rows: int, counts: bool, padded: bool, of: str) -> None:
+    fault = _fault(name, values, rows, counts, padded, of)
     if fault is None:
         return
-    if _fault(name, values, rows, not counts, padded) is None:
+    if _fault(name, values, rows, not counts, padded, of) is None:
         meaning, other = ("cumulative ends", "cumsum") if counts else ("counts", "counts")
         fault += f". It would fit as {meaning}: did you mean group_list_type={other!r}?"
     raise ValueError(fault)
 
 
-def checked_integers(name: str, values: Sequence[object], rows: int, counts: bool, padded: bool) -> list[int]:
+def checked_integers(
+    name: str, values: Sequence[object], rows: int, counts: bool, padded: bool, of: str = "x"
+) -> list[int]:
     """A group list that was given as a Python list."""
     _require_count(name, len(values))
     integers = []
@@ -53,7 +55,7 @@ def checked_integers(name: str, values: Sequence[object], rows: int, counts: boo
         if not isinstance(value, int | Integral) or isinstance(value, bool):
             raise TypeError(f"{name} holds {value!r}; it must hold integers")
         integers.append(int(value))
-    _require_fit(name, integers, rows, counts, padded)
+    _require_fit(name, integers, rows, counts, padded, of)
     return integers
 
 
@@ -61,12 +63,13 @@ def take_group_list(
     memory: Memory, op: Operator, port: str, value: object, rows: int, counts: bool, padded: bool
 ) -> Input:
     """Checks a list on the host. One on a device is never read back: the kernel clamps it."""
+    of = op.inputs[0]
     if isinstance(value, list | tuple):
-        return take_input(memory, op, port, memory.integers(checked_integers(port, value, rows, counts, padded)))
+        return take_input(memory, op, port, memory.integers(checked_integers(port, value, rows, counts, padded, of)))
     groups = take_input(memory, op, port, value)
     if len(groups.shape) != 1:
         raise ValueError(f"{port} has shape {groups.shape}; it must have one dimension")
     _require_count(port, groups.shape[0])
     if (values := memory.read(groups.array)) is not None:
-        _require_fit(port, values, rows, counts, padded)
+        _require_fit(port, values, rows, counts, padded, of)
     return groups

@@ -14,6 +14,7 @@ from .cast_assumptions import cast_assumption_cases
 from .histogram_assumptions import histogram_assumption_cases
 from .plan import Builder, Plan, lacks, plan_for
 from .precise_assumptions import precise_assumption_cases
+from .scale_assumptions import scale_assumption_cases
 
 # No size is a multiple of a register, a 32-byte block or a tile.
 SHAPES = {"tails": (1001, 131), "one-element": (1, 1), "rank-8": (3, 1, 2, 1, 5, 1, 3, 7), "empty": (0, 5)}
@@ -67,7 +68,7 @@ def _no_cases(name: str, _: np.random.Generator) -> Arguments:
 def built_in_cases(names: list[str], device: str, soc: str) -> list[Case]:
     """The assumptions come first: after a fault, a device may refuse everything else."""
     assumptions = [*assumption_cases(device, soc), *histogram_assumption_cases(soc), *cast_assumption_cases(soc)]
-    assumptions += [*add_assumption_cases(soc), *precise_assumption_cases(soc)]
+    assumptions += [*add_assumption_cases(soc), *precise_assumption_cases(soc), *scale_assumption_cases(soc)]
     cases = [case for case in assumptions if case.op in names]
     for name in names:
         if reason := lacks(operators()[name], soc):

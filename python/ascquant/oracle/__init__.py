@@ -6,6 +6,7 @@ from .count_tokens import count_tokens
 from .fill import fill
 from .group_quant import group_quant
 from .grouped_amax import grouped_amax
+from .grouped_dequant import grouped_dequant
 from .grouped_quant_max import grouped_quant_max
 from .histogram_v2 import histc, histogram_v2
 from .min_max import min_max
@@ -21,6 +22,7 @@ __all__ = [
     "fill",
     "group_quant",
     "grouped_amax",
+    "grouped_dequant",
     "grouped_quant_max",
     "histc",
     "histogram_v2",

@@ -20,14 +20,14 @@ Tensors = tuple[torch.Tensor, ...]
 _library = torch.library.Library("ascquant", "DEF")
 
 
-def group_list_tensor(name: str, value: object, x: torch.Tensor, counts: bool, padded: bool) -> object:
+def group_list_tensor(name: str, value: object, x: torch.Tensor, counts: bool, padded: bool, of: str = "x") -> object:
     """A Python list is checked while it is still on the host."""
     if not isinstance(value, list | tuple) or x.dim() == 0:
         return value
     if torch.compiler.is_compiling():
         # Entries that changed since the last call arrive as symbols. This makes them constants of a new graph.
         value = [operator.index(entry) if type(entry) is int else entry for entry in value]
-    integers = checked_integers(name, value, x.shape[0], counts, padded)
+    integers = checked_integers(name, value, x.shape[0], counts, padded, of)
     if x.device.type == "npu" and are_real([x]):
         return _npu_memory(x.device).integers(integers)
     return torch.tensor(integers, dtype=torch.int64, device=x.device)
