@@ -1,4 +1,4 @@
-"""Draws docs/math_errors.svg, and prints the table of docs/math.md, from reports of `ascquant check --exhaustive`.
+"""Draws docs/math_errors.svg, and prints the tables of docs/math.md, from reports of `ascquant check --exhaustive`.
 
     python scripts/plot_errors.py REPORT.json...
 
@@ -18,11 +18,11 @@ from matplotlib import pyplot
 from ascquant.algorithms import ALGORITHMS
 
 PLOT = Path(__file__).parents[1] / "docs/math_errors.svg"
-# Each narrower than the one before, so that equal curves all show.
+# The last is drawn narrowly over the others, so that equal curves all show.
 STYLES = {
-    "hardware": ("intrinsic", "#d55e00", 1.0),
-    "flushing": ("precision_1ulp_ftz_true, where it is our own", "#56b4e9", 3.2),
-    "keeping": ("the algorithms that keep subnormals", "#003f6b", 1.2),
+    "hardware": ("intrinsic", "#e69f00", 2.2),
+    "flushing": ("our own 1ulp_ftz_true", "#56b4e9", 3.2),
+    "keeping": ("those that keep subnormals", "#003f6b", 0.9),
 }
 DRAWN = ("exp", "ln", "log2", "log10", "reciprocal", "sqrt", "rsqrt")
 
@@ -52,8 +52,9 @@ def table(sweeps: Sweeps, dtype: str) -> Iterator[str]:
                 algos = [each.name for each in ALGORITHMS[name].values() if each.sequence == sequence]
                 others = [sweep for how, sweep in found.items() if how]
                 worst = _worst(max(others, key=lambda each: (each["steps"], each["ulp"]))) if others else "| |"
+                sampled = dtype == "float32" and name != "div" and any(each["inputs"] < 2**32 for each in others)
                 names = ", ".join(algo.removeprefix("precision_") for algo in algos)
-                yield f"| {name} | {names} | {_worst(found[''])} | {worst} |"
+                yield f"| {name} | {names} | {_worst(found[''])} | {worst}{' (sampled)' * sampled} |"
 
 
 def draw(sweeps: Sweeps) -> None:
@@ -65,12 +66,14 @@ def draw(sweeps: Sweeps) -> None:
             if found := sweeps.get((name, "float32", sequence)):
                 by_binade = found[""]["ulp_by_binade"]
                 errors = np.array([by_binade[str(at)] for at in range(512)]).reshape(2, 256).max(axis=0)
+                errors[errors == 0] = np.nan  # flushed, or inf
                 (lines[label],) = axes.step(np.arange(-127, 128), errors[:255], colour, linewidth=width, where="post")
-        axes.set(title=name, xticks=[-126, -64, 0, 64, 128], ylim=(0, None), autoscaley_on=True)
+        axes.set(title=name, xticks=[-126, -64, 0, 64, 128])
         axes.spines[["top", "right"]].set_visible(False)
         axes.grid(axis="y", color="#e4e4e4")
+    grid.flat[0].set_ylim(bottom=0)
     grid.flat[-1].axis("off")
-    grid.flat[-1].legend(lines.values(), lines, loc="center", frameon=False)
+    grid.flat[-1].legend(lines.values(), lines, loc="center", frameon=False).set_in_layout(False)
     figure.suptitle("The worst error in each binade, over all float32 inputs")
     figure.supxlabel("exponent of x, of either sign")
     figure.supylabel("ULP from the exact value")
@@ -80,5 +83,5 @@ def draw(sweeps: Sweeps) -> None:
 if __name__ == "__main__":
     results = read(sys.argv[1:])
     for each in ("float32", "float16"):
-        print(*table(results, each), sep="\n", end="\n\n")
+        print(f"### {each}\n", *table(results, each), sep="\n", end="\n\n")
     draw(results)

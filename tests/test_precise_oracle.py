@@ -19,8 +19,14 @@ FUNCTIONS = {
     "rsqrt": lambda x: 1 / mpmath.sqrt(x),
     "div": lambda x1, x2: x1 / x2,
 }
-# The closest to a tie of all float32 inputs.
-HARDEST = {"ln": [0x41178FEB, 0x3C413D3A, 0x4C5D65A5, 0x65D890D3, 0x6F31A8EC]}
+# Of all float32 inputs, these come closest to a tie. Those of rsqrt repeat in every second binade.
+HARDEST = {
+    "exp": [0xC16912CD, 0xBBF0EDF1, 0x377EFF81, 0xBAE0E25C, 0xB3000000, 0x39C6BE5B, 0x38E69CC1, 0x383A3EF1],
+    "ln": [0x65D890D3, 0x4C5D65A5, 0x4D604EBE, 0x41178FEB, 0x1F116AB8, 0x66A8C860, 0x3C413D3A, 0x6F31A8EC],
+    "log2": [0x40207AB9, 0x3EA07AB9, 0x0C914A90, 0x6F914A90, 0x0E114A90, 0x19114A90, 0x72914A90, 0x0B114A90],
+    "log10": [0x62A6C1DD, 0x610567E4, 0x45BDEDC8, 0x0EFEEE7A, 0x604DF02C, 0x120B93DC, 0x13AE78D3, 0x2F149212],
+    "rsqrt": [0x403A18E3, 0x4009F038],
+}
 
 
 def by_mpmath(name, operands):
