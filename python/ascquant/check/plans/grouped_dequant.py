@@ -18,7 +18,8 @@ def _call(row: Row, y: Host, scale: Host, entries: object, **options: object) ->
 
 def _scales(rng: np.random.Generator, row: Row, y: Host, groups: int, by_column: bool) -> Host:
     shape = (groups, y.shape[1] * row[0].packing) if by_column else (groups,)
-    return np.exp2(rng.uniform(-4, 9, shape)) * rng.choice([1, 1, -1], shape)
+    scales: Host = np.exp2(rng.uniform(-4, 9, shape)) * rng.choice([1, 1, -1], shape)
+    return scales
 
 
 def _routed(
