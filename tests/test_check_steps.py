@@ -22,7 +22,7 @@ from precision import EXACT, KEEPING
 ONE, TWO, LEAST, SIGN, INF, NAN = 0x3F800000, 0x40000000, 0x00800000, 0x80000000, 0x7F800000, 0x7FC00000
 FLUSHING = "precision_0ulp_ftz_true"
 # Zeros and subnormals, around 1, where exp and 1 / x leave the range, inf and NaN, and negative numbers.
-STARTS = [0, ONE - sweep.CHUNK, ONE, 0x42B00000, 0x7E800000, 0x7F000000, INF, SIGN, 0xC2A80000, 0xD0000000]
+STARTS = [0, ONE - sweep.CHUNK, ONE, 0x42B00000, 0x7E800000, 0x7F000000, INF, SIGN, 0xC2AC0000, 0xD0000000]
 
 
 @pytest.mark.parametrize(
@@ -143,7 +143,7 @@ def test_a_sweep_reports_every_algorithm_and_runs_aliases_once():
         ("rsqrt", ONE + 12345, 5),
         ("rsqrt", 77, 5),
         ("exp", 0xD0000001, 2),
-        ("exp", 0x42B70000, 2**32 - 1),
+        ("exp", 0x42B30000, 2**32 - 1),
         ("ln", 0xD0000001, 0x80400000),
     ],
 )
