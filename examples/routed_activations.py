@@ -3,7 +3,6 @@
 Install with `pip install ".[examples]"`. The first run downloads the model, 2.7 GB.
 """
 
-from pydoc_data.topics import topics
 from typing import Any
 
 import click
@@ -11,12 +10,11 @@ import ml_dtypes
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 import ascquant as aq
 from ascquant.oracle import float8
-
-MODEL = "ibm-granite/granite-3.1-1b-a400m-instruct"
+from granite import load, model_option, tokenize
+from routing import sort_by_expert
 
 # dst_type, round_mode, and where each expert's amax is scaled to. hifloat8 is most precise below 16.
 FORMATS = {
@@ -29,20 +27,16 @@ FORMATS = {
 
 def routed_activations(model_name: str, layer: int, tokens: int) -> tuple[NDArray[Any], NDArray[np.int64]]:
     """What the layer's experts take in, sorted by expert, in bfloat16; and the rows for each expert."""
-    config = AutoConfig.from_pretrained(model_name)
-    if layer >= config.num_hidden_layers:
-        raise click.BadParameter(f"the model has {config.num_hidden_layers} layers", param_hint="--layer")
-    text = AutoTokenizer.from_pretrained(model_name)(topics["execmodel"], return_tensors="pt")
-    model = AutoModel.from_pretrained(model_name, dtype=torch.float32)
+    model = load(model_name)
+    if layer >= len(model.model.layers):
+        raise click.BadParameter(f"the model has {len(model.model.layers)} layers", param_hint="--layer")
     seen: list[tuple[torch.Tensor, ...]] = []
-    model.layers[layer].block_sparse_moe.experts.register_forward_pre_hook(lambda _, inputs: seen.append(inputs))
+    model.model.layers[layer].block_sparse_moe.experts.register_forward_pre_hook(lambda _, inputs: seen.append(inputs))
     with torch.no_grad():
-        model(text.input_ids[:, :tokens])
+        model.model(tokenize(model_name, ["execmodel"], tokens)[0])
     hidden, chosen = seen[0][:2]
-    experts = chosen.flatten().numpy()
-    token_of_row = np.argsort(experts, kind="stable") // chosen.shape[1]
-    counts = np.bincount(experts, minlength=config.num_local_experts)
-    return hidden.numpy()[token_of_row].astype(ml_dtypes.bfloat16), counts
+    rows, counts, _ = sort_by_expert(hidden, chosen, model.config.num_local_experts)
+    return rows.numpy().astype(ml_dtypes.bfloat16), counts.long().numpy()
 
 
 def errors_by_expert(x: NDArray[Any], ends: NDArray[np.int64], dst_type: str, mode: str, target: float) -> list[str]:
@@ -62,7 +56,7 @@ def errors_by_expert(x: NDArray[Any], ends: NDArray[np.int64], dst_type: str, mo
 
 
 @click.command(help=__doc__, context_settings={"show_default": True})
-@click.option("--model", default=MODEL, help="A Granite MoE model: its name on the hub, or a folder.")
+@model_option
 @click.option("--layer", default=23, type=click.IntRange(min=0))
 @click.option("--tokens", default=512, type=click.IntRange(min=1))
 def main(model: str, layer: int, tokens: int) -> None:

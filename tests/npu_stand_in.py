@@ -152,6 +152,13 @@ class Npu:
         weakref.finalize(memory, self.blocks.pop, address)
         return relabel(torch.from_numpy(memory), index).view(like.dtype).as_strided(shape, like.stride())
 
+    def arange(self, *bounds, dtype=None, device=None, **_):
+        """torch's own resizes an empty tensor, which memory from DLPack does not allow."""
+        values = torch.arange(*bounds, dtype=dtype, device="cpu")
+        tensor = self.allocate(values.shape, dtype=values.dtype, device=device)
+        host_view(tensor).copy_(values)
+        return tensor
+
     def block_of(self, tensor):
         return self.blocks[tensor.untyped_storage().data_ptr()]
 
@@ -298,6 +305,8 @@ def register_backend():
         kernels.impl(view, lambda *arguments, view=view: view.redispatch(cpu, *arguments), "PrivateUse1")
     for name, method in {"empty.memory_format": "allocate", "empty_strided": "allocate", "copy_": "copy"}.items():
         kernels.impl(name, forward(method), "PrivateUse1")
+    for name in ("arange", "arange.start", "arange.start_step"):
+        kernels.impl(name, forward("arange"), "PrivateUse1")
     others.fallback(forward("run"), "PrivateUse1")
     return kernels, others
 

@@ -1,0 +1,75 @@
+"""Rows sorted by expert, with their group list. Nothing here reads a value back from the device."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from ..groups import MAX_GROUPS, list_type_code
+from ..ops.grouped_amax import grouped_amax
+from ..torch.library import group_list_tensor
+from ..torch.memory import require_tensor
+
+GroupList = Tensor | Sequence[int]
+
+
+class Batch(NamedTuple):
+    x: Tensor
+    group_list: Tensor
+    list_type: str
+    padded: bool
+
+    def amax(self) -> Tensor:
+        """float32 [groups]. NaN wins."""
+        amax: Tensor = grouped_amax(self.x, self.group_list, group_list_type=self.list_type, padded=self.padded)
+        return amax.float()
+
+    def ends(self) -> Tensor:
+        """Each group's last row plus one, clamped as the kernels clamp a list on a device."""
+        rows = self.x.shape[0]
+        entries = self.group_list.long().clamp(0, rows)
+        return entries.cumsum(0).clamp(max=rows) if self.list_type == "counts" else entries.cummax(0).values
+
+    def row_numbers(self) -> Tensor:
+        return torch.arange(self.x.shape[0], device=self.x.device)
+
+    def channel_amax(self) -> Tensor:
+        """float32 [groups, columns].
+
+        torch_npu runs a scatter_reduce to the maximum on the host. So the columns are laid end to end instead, where
+        each group of each column, and each column's padding, is a group for grouped_amax.
+        """
+        if self.x.dim() != 2:
+            raise ValueError(f"x has shape {tuple(self.x.shape)}; for per-channel scales it must have 2 dimensions")
+        rows, groups = self.x.shape[0], self.group_list.shape[0]
+        if not 1 <= groups < MAX_GROUPS:
+            raise ValueError(f"group_list has {groups} groups; per-channel scales allow 1 to {MAX_GROUPS - 1}")
+        if self.x.shape[1] == 0:
+            return self.x.new_zeros((groups, 0), dtype=torch.float32)
+        ends = torch.cat([self.ends(), self.group_list.new_full((1,), rows, dtype=torch.int64)])
+        parts = []
+        for columns in self.x.t().split(MAX_GROUPS // (groups + 1)):
+            starts = torch.arange(columns.shape[0], device=ends.device) * rows
+            parts.append(grouped_amax(columns.reshape(-1, 1), (starts[:, None] + ends).flatten()))
+        return torch.cat(parts).view(-1, groups + 1)[:, :groups].t().float().contiguous()
+
+    def require_fit(self, owner: str, state: Tensor) -> None:
+        """`state` has a row for each group."""
+        if self.x.device != state.device:
+            raise ValueError(f"x is on {self.x.device}, but this {owner} is on {state.device}; move it with .to()")
+        if (groups := self.group_list.shape[0]) != state.shape[0]:
+            raise ValueError(f"group_list has {groups} groups, but this {owner} has {state.shape[0]}")
+
+
+def take_batch(x: object, group_list: object, group_list_type: str, padded: bool) -> Batch:
+    """Checks what the recipes rely on before they reach an operator, which checks the rest."""
+    if not isinstance(x, Tensor):
+        raise TypeError(f"x is a {type(x).__name__}; the recipes take torch tensors")
+    if x.dim() < 2:
+        raise ValueError(f"x has shape {tuple(x.shape)}; it must have at least 2 dimensions")
+    given = group_list_tensor("group_list", group_list, x, bool(list_type_code(group_list_type)), padded)
+    groups = require_tensor("group_list", given, x.device)
+    if groups.dim() != 1:
+        raise ValueError(f"group_list has shape {tuple(groups.shape)}; it must have one dimension")
+    return Batch(x.detach(), groups, group_list_type, padded)
