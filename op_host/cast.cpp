@@ -137,10 +137,11 @@ graphStatus ReadDstType(const gert::RuntimeAttrs& attrs, DataType& type)
 
 int64_t ScratchBytes(const gert::TilingContext& context, DataType to)
 {
-    const int64_t buffers = HasRegisterApi(context)  ? 1
-                            : IsAmong(to, Floats8()) ? 1 + SOFT_FLOAT8_BUFFERS
-                                                     : CAST_SCRATCH_BUFFERS;
-    return buffers * CAST_SCRATCH_WORDS * sizeof(int32_t) + HIFLOAT8_TABLE_BYTES + DOUBLE_BUFFER * CAST_PADDING;
+    const bool encodes = !HasRegisterApi(context) && IsAmong(to, Floats8());
+    const int64_t buffers = HasRegisterApi(context) || encodes ? 1 : CAST_SCRATCH_BUFFERS;
+    const int64_t encoder = encodes ? CAST_SCRATCH_WORDS * SOFT_FLOAT8_BYTES + SOFT_FLOAT8_FIXED_BYTES : 0;
+    return buffers * CAST_SCRATCH_WORDS * sizeof(int32_t) + encoder + HIFLOAT8_TABLE_BYTES +
+           DOUBLE_BUFFER * CAST_PADDING;
 }
 
 graphStatus Tiling(gert::TilingContext* context)

@@ -25,8 +25,8 @@ ge::graphStatus Tiling(gert::TilingContext* context)
     UbDemand demand = {DOUBLE_BUFFER * BytesOfReal(context->GetInputDesc(X)->GetDataType()),
                        GROUP_WINDOW * (sizeof(int64_t) + sizeof(float))};
     if (!HasRegisterApi(*context)) {
-        demand.bytesPerElement += sizeof(float);  // the magnitudes
-        demand.fixedBytes += 256;                 // one repeat of running maxima
+        demand.bytesPerElement += BytesOfReal(context->GetInputDesc(X)->GetDataType());  // the magnitudes
+        demand.fixedBytes += 256;                                                        // one repeat of running maxima
     }
     AQ_TRY(SplitElements(*context, x.GetShapeSize(), demand, tiling->split));
     return AllowSyncAll(*context);

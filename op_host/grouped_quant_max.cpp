@@ -56,8 +56,10 @@ ge::graphStatus Tiling(gert::TilingContext* context)
     // Tiles of x and y, and windows of the list, the scales and amax.
     UbDemand demand = {DOUBLE_BUFFER * (xBytes + 1), GROUP_WINDOW * (sizeof(int64_t) + 2 * sizeof(float))};
     if (!HasRegisterApi(*context)) {
-        demand.bytesPerElement += (1 + SOFT_FLOAT8_BUFFERS) * sizeof(float);  // the scaled values, and the encoder's
-        demand.fixedBytes += 256;                                             // one repeat of running maxima
+        // The scaled values, the encoder, and one repeat of running maxima.
+        static_assert(MAX_TILE <= SOFT_FLOAT8_LENGTH);
+        demand.bytesPerElement += sizeof(float) + (tiling->hybrid ? SOFT_HYBRID_BYTES : SOFT_FLOAT8_BYTES);
+        demand.fixedBytes += SOFT_FLOAT8_FIXED_BYTES + 256;
     }
     AQ_TRY(SplitElements(*context, x.GetShapeSize(), demand, tiling->split));
     return AllowSyncAll(*context);

@@ -3,7 +3,6 @@
 #define AQ_OP_KERNEL_GROUPED_AMAX_H
 
 #include "common/group_walker.h"
-#include "common/widen.h"
 #include "grouped_amax_tiling.h"
 
 #if __NPU_ARCH__ == 3510
@@ -33,6 +32,8 @@ public:
                            static_cast<uint16_t>(last > 0 ? last - 1 : 0), last * STEP, last > 0 ? 0 : from - start);
         AscendC::PipeBarrier<PIPE_V>();
     }
+
+    __aicore__ inline void CloseWindow(const AscendC::LocalTensor<Bits>&) {}
 
 private:
     using Largest = RunningMaximum<X>;
@@ -72,26 +73,21 @@ public:
 
     __aicore__ inline void Init(AscendC::TPipe& pipe, uint32_t tile)
     {
-        pipe.InitBuffer(buffer_, tile * sizeof(int32_t));
-        magnitudes_ = buffer_.Get<int32_t>();
-        largest_.Init(pipe);
+        pipe.InitBuffer(buffer_, tile * sizeof(Bits));
+        largest_.Init(pipe, buffer_.Get<Bits>());
     }
 
-    __aicore__ inline void Begin(const AscendC::LocalTensor<X>& x, uint32_t count)
-    {
-        const Ordered v(count);
-        v.KeepLowBits(magnitudes_, WidenTile(v, magnitudes_, x, magnitudes_).template ReinterpretCast<int32_t>(), 31);
-    }
+    __aicore__ inline void Begin(const AscendC::LocalTensor<X>& x, uint32_t count) { largest_.Begin(x, count); }
 
     __aicore__ inline void Group(const AscendC::LocalTensor<Bits>& maxima, uint32_t slot, uint32_t from, uint32_t to)
     {
-        largest_.Raise(maxima, slot, magnitudes_, from, to);
-        Await<AscendC::HardEvent::S_V>();
+        largest_.Raise(maxima, slot, from, to);
     }
+
+    __aicore__ inline void CloseWindow(const AscendC::LocalTensor<Bits>& maxima) { largest_.Settle(maxima); }
 
 private:
     AscendC::TBuf<AscendC::TPosition::VECCALC> buffer_;
-    Ints magnitudes_;
     RunningMaximum<X> largest_;
 };
 #endif
@@ -121,7 +117,7 @@ public:
                 const uint32_t to = PieceLength(at, groups_.End(), count);
                 const uint32_t group = groups_.Group();
                 if (!amax_.Holds(group)) {
-                    amax_.Close();
+                    CloseWindow();
                     amax_.Open(group);
                 }
                 body_.Group(amax_.Window(), amax_.Use(group), from, to);
@@ -129,10 +125,16 @@ public:
             }
             x_.Release(x);
         }
-        amax_.Close();
+        CloseWindow();
     }
 
 private:
+    __aicore__ inline void CloseWindow()
+    {
+        body_.CloseWindow(amax_.Window());
+        amax_.Close();
+    }
+
     ElementSplit split_;
     TileReader<X> x_;
     AmaxTile<X> body_;

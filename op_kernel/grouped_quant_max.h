@@ -22,11 +22,11 @@ public:
                                 GM_ADDR amax, const AqGroupedQuantMaxTiling& tiling)
     {
         tiling_ = tiling;
+        body_.Init(pipe, tiling);  // first, so that it can choose its banks
         x_.Init(pipe, x, DOUBLE_BUFFER, tiling.split.tile);
         x_.BypassCache();
         y_.Init(pipe, y, DOUBLE_BUFFER, tiling.split.tile);
         scale_.Init(pipe, scale, 1, GROUP_WINDOW);
-        body_.Init(pipe, tiling);
         groups_.Init(pipe, groupList, tiling.layout);
         amax_.Init(pipe, amax, tiling.layout.groups);
     }
@@ -71,6 +71,7 @@ private:
         if (!amax_.Holds(group)) {
             CloseWindow();
             scales_ = scale_.Read(group, amax_.Open(group));
+            body_.OpenWindow();
         }
         return amax_.Use(group);
     }
@@ -78,6 +79,7 @@ private:
     __aicore__ inline void CloseWindow()
     {
         if (amax_.IsOpen()) {
+            body_.CloseWindow(amax_.Window());
             scale_.Release(scales_);
             amax_.Close();
         }

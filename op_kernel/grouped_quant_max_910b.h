@@ -17,41 +17,45 @@ public:
 
     __aicore__ inline void Init(AscendC::TPipe& pipe, const AqGroupedQuantMaxTiling& tiling)
     {
-        hybrid_ = tiling.hybrid;
-        encoder_.Init(pipe, tiling.split.tile);
+        encoder_.Init(pipe, tiling.split.tile, tiling.hybrid);
         pipe.InitBuffer(buffer_, tiling.split.tile * sizeof(float));
         scaled_ = buffer_.Get<float>();
-        largest_.Init(pipe);
+        largest_.Init(pipe, encoder_.Spare<Bits>());
     }
 
     __aicore__ inline void Begin(const AscendC::LocalTensor<uint8_t>& y, const AscendC::LocalTensor<X>& x,
                                  uint32_t count)
     {
-        const Ordered v(count);
         y_ = y;
         if constexpr (sizeof(X) == sizeof(float)) {
             values_ = x;
         } else {
-            v.Cast(scaled_, x, AscendC::RoundMode::CAST_NONE);
+            Ordered(count).Cast(scaled_, x, AscendC::RoundMode::CAST_NONE);
             values_ = scaled_;
         }
-        v.KeepLowBits(encoder_.Spare(), values_.ReinterpretCast<int32_t>(), 31);
+        largest_.Begin(x, count);
     }
 
     // Takes the elements [from, to) with the scale in this slot, and raises the slot's maximum.
     __aicore__ inline void Group(const AscendC::LocalTensor<float>& scales, const AscendC::LocalTensor<Bits>& maxima,
                                  uint32_t slot, uint32_t from, uint32_t to)
     {
-        largest_.Raise(maxima, slot, encoder_.Spare(), from, to);
-        const float scale = scales.GetValue(slot);
-        Await<AscendC::HardEvent::S_V>();
+        if (!largest_.IsAt(slot)) {
+            scale_ = scales.GetValue(slot);
+            Await<AscendC::HardEvent::S_V>();
+        }
+        largest_.Raise(maxima, slot, from, to);
         for (Repeats steps(from, to); steps.Next();) {
-            AscendC::Muls(scaled_[steps.start], values_[steps.start], scale, steps.mask, steps.repeats, {1, 1, 8, 8});
+            AscendC::Muls(scaled_[steps.start], values_[steps.start], scale_, steps.mask, steps.repeats, {1, 1, 8, 8});
         }
         AscendC::PipeBarrier<PIPE_V>();
     }
 
-    __aicore__ inline void End(uint32_t count) { encoder_.Encode<format>(y_, scaled_, count, hybrid_); }
+    __aicore__ inline void End(uint32_t count) { encoder_.Encode<format>(y_, scaled_, count); }
+
+    __aicore__ inline void OpenWindow() { Await<AscendC::HardEvent::MTE2_S>(); }
+
+    __aicore__ inline void CloseWindow(const AscendC::LocalTensor<Bits>& maxima) { largest_.Settle(maxima); }
 
 private:
     SoftFloat8 encoder_;
@@ -60,7 +64,7 @@ private:
     AscendC::LocalTensor<float> values_;
     AscendC::LocalTensor<float> scaled_;
     RunningMaximum<X> largest_;
-    bool hybrid_;
+    float scale_;
 };
 
 }  // namespace aq

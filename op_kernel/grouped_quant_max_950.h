@@ -151,6 +151,10 @@ public:
 
     __aicore__ inline void End(uint32_t) {}
 
+    __aicore__ inline void OpenWindow() {}
+
+    __aicore__ inline void CloseWindow(const AscendC::LocalTensor<Bits>&) {}
+
 private:
     TraitsDecideSaturation saturation_;
     __ubuf__ uint8_t* y_;

@@ -182,7 +182,7 @@ public:
         } else if constexpr (format == Format::BF16) {
             Ordered(count).Cast(As<bfloat16_t>(dst), values, Round::CAST_RINT);
         } else {
-            float8_.template Encode<static_cast<Float8>(format), false>(dst, values, count, false);
+            float8_.template Encode<static_cast<Float8>(format), false>(dst, values, count);
         }
 #endif
     }

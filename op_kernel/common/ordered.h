@@ -55,25 +55,36 @@ public:
 
 #if __NPU_ARCH__ != 2002
     // On a signed type, both shifts leave the sign bit where it is.
-    __aicore__ inline void ShiftLeftLogical(const Ints& dst, const Ints& src, uint32_t bits) const
+    template <typename T>
+    __aicore__ inline void ShiftLeftLogical(const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<T>& src,
+                                            uint32_t bits) const
     {
-        ShiftLeft(dst.ReinterpretCast<uint32_t>(), src.ReinterpretCast<uint32_t>(), bits);
+        using U = Unsigned<T>;
+        ShiftLeft(dst.template ReinterpretCast<U>(), src.template ReinterpretCast<U>(), static_cast<U>(bits));
     }
 
-    __aicore__ inline void ShiftRightLogical(const Ints& dst, const Ints& src, uint32_t bits) const
+    template <typename T>
+    __aicore__ inline void ShiftRightLogical(const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<T>& src,
+                                             uint32_t bits) const
     {
-        ShiftRight(dst.ReinterpretCast<uint32_t>(), src.ReinterpretCast<uint32_t>(), bits);
+        using U = Unsigned<T>;
+        ShiftRight(dst.template ReinterpretCast<U>(), src.template ReinterpretCast<U>(), static_cast<U>(bits));
     }
 
     // And takes only 16-bit lanes, and needs its mask in a tensor.
-    __aicore__ inline void KeepLowBits(const Ints& dst, const Ints& src, int32_t bits) const
+    template <typename T>
+    __aicore__ inline void KeepLowBits(const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<T>& src,
+                                       uint32_t bits) const
     {
-        ShiftLeftLogical(dst, src, 32 - bits);
-        ShiftRightLogical(dst, dst, 32 - bits);
+        ShiftLeftLogical(dst, src, 8 * sizeof(T) - bits);
+        ShiftRightLogical(dst, dst, 8 * sizeof(T) - bits);
     }
 #endif
 
 private:
+    template <typename T>
+    using Unsigned = typename AscendC::Std::conditional<sizeof(T) == 2, uint16_t, uint32_t>::type;
+
     int32_t count_;
 };
 

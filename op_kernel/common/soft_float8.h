@@ -5,6 +5,7 @@
 
 #include "float8.h"
 #include "ordered.h"
+#include "repeats.h"
 
 namespace aq {
 
@@ -14,173 +15,223 @@ __aicore__ constexpr int32_t FloatBits(int32_t exponent, int32_t eighths = 0)
     return ((exponent + 127) << 23) + (eighths << 20);
 }
 
+// The values are narrowed once, to 16 bits that still decide the rounding, so that each step takes twice the lanes.
+//
+// An instruction takes twice as long if its two sources share banks of UB, or if it writes where it is about to read.
+// So each has one source among the encoder's own buffers and one in the place of the values. No banks are shared if
+// Init allocates first of all, and the values come next: they then lie 256 bytes out of step, and mostly in another 64
+// KiB.
 class SoftFloat8 {
 public:
-    __aicore__ inline void Init(AscendC::TPipe& pipe, uint32_t tile)
+    // The length is a multiple of 64, and at most SOFT_FLOAT8_LENGTH. Only hifloat8 has a hybrid rule.
+    __aicore__ inline void Init(AscendC::TPipe& pipe, uint32_t length, bool hybrid = false)
     {
-        pipe.InitBuffer(buffer_, SOFT_FLOAT8_BUFFERS * tile * sizeof(int32_t));
-        code_ = buffer_.Get<int32_t>();
-        isNumber_ = code_[tile];
-        a_ = code_[2 * tile];
-        b_ = code_[3 * tile];
-        c_ = code_[4 * tile];
+        const uint32_t bytes = length * (hybrid ? SOFT_HYBRID_BYTES : SOFT_FLOAT8_BYTES);
+        pipe.InitBuffer(buffer_, bytes + SOFT_FLOAT8_FIXED_BYTES);
+        length_ = length;
+        hybrid_ = hybrid;
+        narrow_ = buffer_.Get<int16_t>();
+        code_ = narrow_[length];
+        isNumber_ = buffer_.Get<uint8_t>()[bytes];
     }
 
-    // A buffer that is free between calls of Encode.
-    __aicore__ inline const Ints& Spare() const { return code_; }
+    // Up to 32 bits an element that are free between calls of Encode.
+    template <typename T>
+    __aicore__ inline AscendC::LocalTensor<T> Spare() const
+    {
+        return code_.ReinterpretCast<T>();
+    }
 
-    // Overwrites the values. Only hifloat8 has a hybrid rule. Saturation turns NaN into 0; without it, an overflow
-    // takes the code after the largest value.
+    // Overwrites the values, up to the next multiple of 256. Saturation turns NaN into 0; without it, an overflow takes
+    // the code after the largest value. The chip's own saturation mode makes no difference.
     template <Float8 format, bool saturates = true>
     __aicore__ inline void Encode(const AscendC::LocalTensor<uint8_t>& codes, const AscendC::LocalTensor<float>& values,
-                                  uint32_t count, bool hybrid) const
+                                  uint32_t count) const
     {
         const Ordered v(count);
-        const Ints sign = values.ReinterpretCast<int32_t>();
-        v.KeepLowBits(code_, sign, 31);
-        v.ShiftRightLogical(sign, sign, 31);
-        v.Adds(isNumber_, code_, -(FloatBits(128) + 1));
-        v.ShiftRightLogical(isNumber_, isNumber_, 31);
-        if constexpr (format == Float8::E5M2) {
-            EncodeMagnitude<2, -14, FloatBits(15, saturates ? 6 : 8)>(v);
-        } else if constexpr (format == Float8::E4M3) {
-            EncodeMagnitude<3, -6, FloatBits(8, saturates ? 6 : 7)>(v);
+        const Shorts a = values.ReinterpretCast<int16_t>();
+        // Compare takes only whole repeats.
+        Ordered(AscendC::AlignUp(count, REPEAT_WORDS)).Compare(isNumber_, values, values, AscendC::CMPMODE::EQ);
+        if constexpr (format == Float8::HIFLOAT8) {
+            constexpr int32_t LARGEST = FloatBits(15, saturates ? 0 : 4);
+            NarrowForHifloat8<LARGEST>(v, values);
+            EncodeHifloat8(v, a, a[AscendC::AlignUp(count, 256)]);
         } else {
-            RoundToHifloat8<FloatBits(15, saturates ? 0 : 4)>(v, hybrid);
-            EncodeExactHifloat8(v);
-            v.Min(sign, sign, code_);  // there is one zero: with the sign bit it would be NaN
+            EncodeFp8<format, saturates>(v, values, a);
         }
-        // As an int8, a code with the sign bit is 128 less. The only way there is through half.
-        v.Muls(sign, sign, -128);
-        v.Add(code_, code_, sign);
-        v.Mul(code_, code_, isNumber_);
-        if constexpr (!saturates) {
-            v.Adds(isNumber_, isNumber_, -1);
-            v.Muls(isNumber_, isNumber_, format == Float8::HIFLOAT8 ? 128 : -0x7F);
-            v.Add(code_, code_, isNumber_);
-        }
-        v.Cast(AsFloats(a_), code_, AscendC::RoundMode::CAST_RINT);
-        v.Cast(b_.ReinterpretCast<half>(), AsFloats(a_), AscendC::RoundMode::CAST_RINT);
-        v.Cast(codes.ReinterpretCast<int8_t>(), b_.ReinterpretCast<half>(), AscendC::RoundMode::CAST_RINT);
+        // The only way to int8 is through half.
+        constexpr float NAN_CODE = saturates ? 0.0f : format == Float8::HIFLOAT8 ? -128.0f : 127.0f;
+        v.Cast(Halves(code_), code_, Round::CAST_RINT);
+        v.Select(Halves(code_), isNumber_, Halves(code_), static_cast<half>(NAN_CODE),
+                 AscendC::SELMODE::VSEL_TENSOR_SCALAR_MODE);
+        v.Cast(codes.ReinterpretCast<int8_t>(), Halves(code_), Round::CAST_RINT);
     }
 
 private:
+    using Round = AscendC::RoundMode;
+    using Shorts = AscendC::LocalTensor<int16_t>;
+    using Short = int16_t;
     static constexpr int32_t BIAS = 127;
     static constexpr int32_t BINADE = 1 << 23;
 
-    // Each step below takes the bits of a magnitude in code_, and leaves its result there.
-
-    // To nearest, ties to even. Adding a float whose last bit is one step of the binade makes the hardware round, and
-    // leaves the count of steps in the low bits. The binade's code is even, so it rides along without changing a tie.
-    template <int32_t mantissaBits, int32_t smallestExponent, int32_t largest>
-    __aicore__ inline void EncodeMagnitude(const Ordered& v) const
+    __aicore__ static inline AscendC::LocalTensor<half> Halves(const Shorts& tensor)
     {
-        v.Mins(code_, code_, largest);
-        v.ShiftRight(a_, code_, 23);
-        v.Maxs(a_, a_, BIAS + smallestExponent);
-        v.Muls(a_, a_, BINADE + (1 << mantissaBits));
-        v.Adds(a_, a_, (23 - mantissaBits) * BINADE - ((BIAS + smallestExponent) << mantissaBits));
-        v.Add(AsFloats(code_), AsFloats(code_), AsFloats(a_));
-        v.KeepLowBits(code_, code_, 7);
+        return tensor.ReinterpretCast<half>();
     }
 
-    // How many of its 3 mantissa bits hifloat8 gives up, for a float that is the exponent's size times 2^scale.
-    __aicore__ static inline void Taper(const Ordered& v, const Ints& lost, const Ints& size, int32_t scale)
+    // Leaves the codes in code_ as int8 would hold them: with the sign bit, a code is 128 less.
+    //
+    // e5m2 is the top byte of a half. So is e4m3, subnormals included, after a division by 256 and without the top bit
+    // of the exponent. Rounding to odd keeps the half off every tie that the float was not on.
+    template <Float8 format, bool saturates>
+    __aicore__ inline void EncodeFp8(const Ordered& v, const AscendC::LocalTensor<float>& values, const Shorts& a) const
     {
-        v.ShiftRight(lost, size, 23);
-        v.Adds(lost, lost, -(BIAS + 1 + scale));
-        v.Maxs(lost, lost, 0);
+        constexpr bool E4M3 = format == Float8::E4M3;
+        constexpr Short DROPPED = E4M3 ? 7 : 8;
+        if constexpr (E4M3) {
+            v.Muls(values, values, 1.0f / 256.0f);
+        }
+        v.Cast(Halves(code_), values, Round::CAST_ODD);
+        if constexpr (E4M3 || saturates) {
+            constexpr float LARGEST = !E4M3 ? 57344.0f : (saturates ? 448.0f : 480.0f) / 256.0f;
+            v.Mins(Halves(code_), Halves(code_), static_cast<half>(LARGEST));
+            v.Maxs(Halves(code_), Halves(code_), static_cast<half>(-LARGEST));
+        }
+        // To nearest, ties to even: add the last bit that stays, and just under one half.
+        v.ShiftLeftLogical(a, code_, 15 - DROPPED);
+        v.ShiftRightLogical(a, a, 15);
+        v.Add(code_, code_, a);
+        v.Adds(code_, code_, Short{(1 << (DROPPED - 1)) - 1});
+        v.ShiftRight(code_, code_, DROPPED);
+        if constexpr (E4M3) {
+            // So far the sign is worth -256.
+            v.ShiftRightLogical(a, code_, 15);
+            v.Muls(a, a, Short{128});
+            v.Add(code_, code_, a);
+        }
     }
 
+    // Leaves the signs in narrow_, and in code_ the magnitudes as 32 * exponent + the top 5 bits of the mantissa. Ties
+    // go away from zero, so the lower bits do not matter.
     template <int32_t largest>
-    __aicore__ inline void RoundToHifloat8(const Ordered& v, bool hybrid) const
+    __aicore__ inline void NarrowForHifloat8(const Ordered& v, const AscendC::LocalTensor<float>& values) const
+    {
+        v.Cast(narrow_.ReinterpretCast<bfloat16_t>(), values, Round::CAST_TRUNC);
+        if (hybrid_) {
+            // What follows leaves a value of the format as it is.
+            RoundHybrid<largest>(v, values.ReinterpretCast<int32_t>());
+            v.Cast(code_.ReinterpretCast<bfloat16_t>(), values, Round::CAST_TRUNC);
+        }
+        v.ShiftLeftLogical(code_, hybrid_ ? code_ : narrow_, 1);
+        v.ShiftRightLogical(code_, code_, 3);
+        v.Mins(code_, code_, Short{largest >> 18});
+        v.Adds(code_, code_, Short{-32 * BIAS});
+    }
+
+    // With n the size of the exponent, the format keeps 3 bits of mantissa, but 2 from n = 4, 1 from 8 and none
+    // from 16.
+    __aicore__ inline void EncodeHifloat8(const Ordered& v, const Shorts& exponent, const Shorts& b) const
+    {
+        const Shorts c = code_[length_];
+        // In 32nds, half a step is the largest power of two in n, and at least 2. All of the binade of 2^-23 rounds up,
+        // so n grows faster from there down, yet too slowly to lift a smaller value to 2^-22.
+        v.ShiftRight(b, code_, Short{5});
+        v.Muls(c, b, Short{16});
+        v.Adds(c, c, Short{16 * 21});
+        v.Min(b, b, c);
+        v.Cast(Halves(b), b, Round::CAST_RINT);
+        v.ShiftLeftLogical(b, b, 1);
+        v.ShiftRightLogical(b, b, 11);
+        v.Muls(b, b, Short{1 << 10});
+        v.Cast(b, Halves(b), Round::CAST_RINT);
+        v.Maxs(b, b, Short{2});
+        v.Add(code_, code_, b);
+        // From 8 * exponent + eighths to k = 8n + eighths.
+        v.ShiftRight(exponent, code_, Short{5});
+        v.ShiftRight(code_, code_, Short{2});
+        v.Muls(b, exponent, Short{-16});
+        v.Add(b, b, code_);
+        v.Max(code_, code_, b);
+        // Count the format's values up to there: the least of k, k / 2 + 16 and k / 4 + 32.
+        for (Short offset = 16; offset <= 24; offset += 8) {
+            v.ShiftRight(b, code_, Short{1});
+            v.Adds(b, b, offset);
+            v.Min(code_, code_, b);
+        }
+        // Each 16 of them are followed by the 16 with a negative exponent, but for n = 0, and 8 subnormals come first.
+        v.ShiftRight(b, code_, Short{4});
+        v.Muls(b, b, Short{16});
+        v.Maxs(b, b, Short{8});
+        v.Add(code_, code_, b);
+        v.Muls(b, exponent, Short{-8});
+        v.Mins(b, b, Short{16});
+        v.Maxs(b, b, Short{0});
+        v.Add(code_, code_, b);
+        // Below 2^-15 that gives 128 or more, and the right code is exponent + 23, or 0. This bound is that, there, and
+        // at least 128 elsewhere.
+        v.Muls(c, exponent, Short{128});
+        v.Adds(c, c, Short{128 * 16});
+        v.Adds(b, exponent, Short{23});
+        v.Max(b, b, c);
+        v.Maxs(b, b, Short{0});
+        v.Min(code_, code_, b);
+        // There is one zero: with the sign bit it would be NaN.
+        v.ShiftRightLogical(b, narrow_, 15);
+        v.Min(b, b, code_);
+        v.Muls(b, b, Short{-128});
+        v.Add(code_, code_, b);
+    }
+
+    // Replaces the bits of floats with those of their rounded magnitudes.
+    template <int32_t largest>
+    __aicore__ inline void RoundHybrid(const Ordered& v, const Ints& bits) const
     {
         constexpr int32_t FRACTION_BITS = 14;
         constexpr int32_t ONE_HALF = 1 << (FRACTION_BITS - 1);
-        const Ints& step = a_;
-        const Ints& lost = b_;
-        const Ints& nudge = c_;
-        v.Mins(code_, code_, largest);
-        v.ShiftRight(step, code_, 23);
+        const Ints step = Spare<int32_t>();
+        const Ints b = step[length_];
+        const Ints nudge = b[length_];
+        v.KeepLowBits(bits, bits, 31);
+        v.Mins(bits, bits, largest);
+        v.ShiftRight(step, bits, 23);
         v.Adds(step, step, -BIAS);
-        if (hybrid) {
-            v.Adds(nudge, step, 24);  // positive from 2^-23 on
-        }
+        v.Adds(nudge, step, 24);  // positive from 2^-23 on
         v.Maxs(step, step, -22);
-        v.Cast(AsFloats(lost), step, AscendC::RoundMode::CAST_RINT);
-        v.Abs(AsFloats(lost), AsFloats(lost));
-        Taper(v, lost, lost, 0);
-        v.Add(step, step, lost);  // a step of the format is 2^(this - 3)
-        if (hybrid) {
-            // Where bits are lost, the source's lowest 14 take the place of one half as the threshold.
-            v.Min(nudge, nudge, lost);
-            v.Mins(nudge, nudge, 1);
-            v.Maxs(nudge, nudge, 0);
-            v.KeepLowBits(b_, code_, FRACTION_BITS);
-            v.Adds(b_, b_, -ONE_HALF);
-            v.Mul(nudge, nudge, b_);
-        }
+        // How many of its 3 mantissa bits the format gives up.
+        v.Cast(AsFloats(b), step, Round::CAST_RINT);
+        v.Abs(AsFloats(b), AsFloats(b));
+        v.ShiftRight(b, b, 23);
+        v.Adds(b, b, -(BIAS + 1));
+        v.Maxs(b, b, 0);
+        v.Add(step, step, b);  // a step of the format is 2^(this - 3)
+        // Where bits are lost, the source's lowest 14 take the place of one half as the threshold.
+        v.Min(nudge, nudge, b);
+        v.Mins(nudge, nudge, 1);
+        v.Maxs(nudge, nudge, 0);
+        v.KeepLowBits(b, bits, FRACTION_BITS);
+        v.Adds(b, b, -ONE_HALF);
+        v.Mul(nudge, nudge, b);
         // Count steps, with 14 bits of fraction.
-        v.Muls(b_, step, -BINADE);
-        v.Adds(b_, b_, FloatBits(3 + FRACTION_BITS));
-        v.Mul(AsFloats(b_), AsFloats(b_), AsFloats(code_));
-        v.Cast(code_, AsFloats(b_), AscendC::RoundMode::CAST_TRUNC);
-        v.Adds(code_, code_, ONE_HALF);
-        if (hybrid) {
-            v.Sub(code_, code_, nudge);
-        }
-        v.ShiftRight(code_, code_, FRACTION_BITS);
+        v.Muls(b, step, -BINADE);
+        v.Adds(b, b, FloatBits(3 + FRACTION_BITS));
+        v.Mul(AsFloats(b), AsFloats(b), AsFloats(bits));
+        v.Cast(bits, AsFloats(b), Round::CAST_TRUNC);
+        v.Adds(bits, bits, ONE_HALF);
+        v.Sub(bits, bits, nudge);
+        v.ShiftRight(bits, bits, FRACTION_BITS);
         // And back to a magnitude.
-        v.Cast(AsFloats(b_), code_, AscendC::RoundMode::CAST_RINT);
+        v.Cast(AsFloats(bits), bits, Round::CAST_RINT);
         v.Muls(step, step, BINADE);
         v.Adds(step, step, FloatBits(-3));
-        v.Mul(AsFloats(code_), AsFloats(b_), AsFloats(step));
-        v.Mins(code_, code_, largest);
-    }
-
-    // With n the size of the exponent, a code is a prefix, the exponent's sign, and (8n + eighths) >> lost. The prefix
-    // is h + 32 * lost and the sign is worth h, where h is 8n held between 8 and 16.
-    __aicore__ inline void EncodeExactHifloat8(const Ordered& v) const
-    {
-        const Ints& exponent = a_;
-        const Ints& size = b_;
-        v.ShiftRight(exponent, code_, 23);
-        v.Adds(exponent, exponent, -BIAS);
-        v.Muls(size, exponent, -1);
-        v.Max(size, size, exponent);
-        v.Muls(size, size, 8);
-        v.ShiftLeftLogical(code_, code_, 9);
-        v.ShiftRightLogical(code_, code_, 29);
-        v.Add(code_, code_, size);
-        v.Cast(AsFloats(code_), code_, AscendC::RoundMode::CAST_RINT);
-        Taper(v, c_, code_, 3);
-        v.Muls(c_, c_, BINADE);
-        v.Sub(code_, code_, c_);
-        v.Cast(code_, AsFloats(code_), AscendC::RoundMode::CAST_TRUNC);
-        v.ShiftRight(c_, c_, 23 - 5);
-        v.Add(code_, code_, c_);
-        v.Maxs(size, size, 8);
-        v.Mins(size, size, 16);
-        v.ShiftRightLogical(c_, exponent, 31);
-        v.Adds(c_, c_, 1);
-        v.Mul(c_, c_, size);
-        v.Add(code_, code_, c_);
-        // Below 2^-15 that gives 128 or more, and the right code is exponent + 23, or 0. This bound is that, there, and
-        // at least 128 elsewhere.
-        v.Adds(exponent, exponent, 16);
-        v.Muls(c_, exponent, 128);
-        v.Adds(exponent, exponent, 7);
-        v.Max(c_, c_, exponent);
-        v.Maxs(c_, c_, 0);
-        v.Min(code_, code_, c_);
+        v.Mul(AsFloats(bits), AsFloats(bits), AsFloats(step));
     }
 
     AscendC::TBuf<AscendC::TPosition::VECCALC> buffer_;
-    Ints code_;
-    Ints isNumber_;
-    Ints a_;
-    Ints b_;
-    Ints c_;
+    Shorts narrow_;
+    Shorts code_;
+    AscendC::LocalTensor<uint8_t> isNumber_;
+    uint32_t length_;
+    bool hybrid_;
 };
 
 }  // namespace aq
