@@ -23,7 +23,7 @@ ge::graphStatus Tiling(gert::TilingContext* context)
 
     // Tiles of x, and windows of the list and amax.
     UbDemand demand = {DOUBLE_BUFFER * BytesOfReal(context->GetInputDesc(X)->GetDataType()),
-                       GROUP_WINDOW * (sizeof(int64_t) + sizeof(float))};
+                       GROUP_WALKER_BYTES + GROUP_WINDOW * sizeof(float)};
     if (!HasRegisterApi(*context)) {
         demand.bytesPerElement += BytesOfReal(context->GetInputDesc(X)->GetDataType());  // the magnitudes
         demand.fixedBytes += 256;                                                        // one repeat of running maxima

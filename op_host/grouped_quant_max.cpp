@@ -54,7 +54,7 @@ ge::graphStatus Tiling(gert::TilingContext* context)
 
     const int64_t xBytes = context->GetInputDesc(X)->GetDataType() == ge::DT_FLOAT ? 4 : 2;
     // Tiles of x and y, and windows of the list, the scales and amax.
-    UbDemand demand = {DOUBLE_BUFFER * (xBytes + 1), GROUP_WINDOW * (sizeof(int64_t) + 2 * sizeof(float))};
+    UbDemand demand = {DOUBLE_BUFFER * (xBytes + 1), GROUP_WALKER_BYTES + 2 * GROUP_WINDOW * sizeof(float)};
     if (!HasRegisterApi(*context)) {
         // The scaled values, the encoder, and one repeat of running maxima.
         static_assert(MAX_TILE <= SOFT_FLOAT8_LENGTH);

@@ -49,8 +49,8 @@ inline ge::graphStatus ChooseTiles(const gert::TilingContext& context, UbDemand 
     // A narrow tile is one row.
     const int64_t perElement = demand.bytesPerElement + (narrow ? perScale : 0);
     const int64_t perColumn = narrow ? 0 : perScale;
-    const int64_t room = UsableUbBytes(context) - GROUP_WINDOW * static_cast<int64_t>(sizeof(int64_t)) -
-                         demand.fixedBytes - (spreads ? NARROW_SCALES * perLoaded : 0);
+    const int64_t room =
+        UsableUbBytes(context) - GROUP_WALKER_BYTES - demand.fixedBytes - (spreads ? NARROW_SCALES * perLoaded : 0);
     // A strip leaves room for two rows.
     const int64_t widest = std::min(MAX_TILE, room / (2 * perElement + perColumn) / SPLIT_UNIT * SPLIT_UNIT);
     AQ_REQUIRE(widest >= SPLIT_UNIT, "a UB of %ld bytes is too small for one tile", UsableUbBytes(context));

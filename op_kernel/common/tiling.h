@@ -23,6 +23,11 @@ struct GroupLayout {
 
 // Per-group data passes through UB this many groups at a time, so the group count never takes room from the tiles.
 constexpr uint32_t GROUP_WINDOW = 1024;
+// A search of the group list takes this many groups at a step. It holds a window of the list, a word of scratch
+// for each group, and a word for each run.
+constexpr uint32_t GROUP_RUN = 16;
+constexpr uint32_t GROUP_WALKER_BYTES =
+    GROUP_WINDOW * (sizeof(int64_t) + sizeof(float)) + GROUP_WINDOW / GROUP_RUN * sizeof(float);
 
 // Buffers in a queue that overlaps its copies with computation.
 constexpr uint8_t DOUBLE_BUFFER = 2;
