@@ -126,6 +126,7 @@ public:
             x_.Release(x);
         }
         CloseWindow();
+        amax_.Finish();
     }
 
 private:

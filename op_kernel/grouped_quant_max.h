@@ -41,6 +41,7 @@ public:
         CloseWindow();
         // The rest is padding, which is not even read.
         WriteZeros(y_, at, share.end, tiling_.split.tile);
+        amax_.Finish();
     }
 
 private:

@@ -109,23 +109,30 @@ AQ_INLINE void NotifyNextBlock(GlobalTensor<int32_t>& gmWorkspace, LocalTensor<i
     const uint32_t next = (GetBlockIdx() + 1) % GetBlockNum();
     aqemu::Sanitizer().Signal(aqemu::TurnChannel("NotifyNextBlock", gmWorkspace, ubWorkspace, next), aqemu::Pipe::S);
 }
+#endif
 
 template <uint8_t modeId, pipe_t pipe>
-AQ_INLINE void CrossCoreSetFlag(uint16_t flagId)
+AQ_INLINE void CrossCoreSetFlag([[maybe_unused]] uint16_t flagId)
 {
     static_assert(aqemu::ARCH != 2002 && modeId == 0,
                   "only mode 0, between all vector cores, is emulated; the ascend310p has none");
     AQ_CHECK(flagId < aqemu::CROSS_CORE_FLAGS, RESOURCE, "flag id %d is outside 0 to 15", flagId);
+#if AQ_CHECKED
     aqemu::Sanitizer().Signal(aqemu::CROSS_CORE_CHANNELS + flagId, aqemu::PipeOf(pipe));
+#else
+    // The fast mode meets here already, and leaves nothing to wait for.
+    aqemu::thisCore->cluster->SyncCores();
+#endif
 }
 
 template <uint8_t modeId = 0, pipe_t pipe = PIPE_S>
-AQ_INLINE void CrossCoreWaitFlag(uint16_t flagId)
+AQ_INLINE void CrossCoreWaitFlag([[maybe_unused]] uint16_t flagId)
 {
     static_assert(aqemu::ARCH != 2002 && modeId == 0,
                   "only mode 0, between all vector cores, is emulated; the ascend310p has none");
+#if AQ_CHECKED
     aqemu::Sanitizer().Await(aqemu::CROSS_CORE_CHANNELS + flagId, GetBlockNum(), "CrossCoreWaitFlag");
-}
 #endif
+}
 
 }  // namespace AscendC

@@ -14,7 +14,7 @@ using MagnitudeBits = typename AscendC::Std::conditional<sizeof(Float) == 2, int
 template <typename Bits>
 class GroupAmax {
 public:
-    // Every core must call this.
+    // Every core must call this, and Finish.
     __aicore__ inline void Init(AscendC::TPipe& pipe, GM_ADDR amax, uint32_t groups)
     {
         groups_ = groups;
@@ -24,7 +24,9 @@ public:
             WriteZeros(writer_, at, at + PieceLength(at, groups, GROUP_WINDOW), GROUP_WINDOW);
         }
         if (cores > 1) {
-            AscendC::SyncAll();
+            // SyncAll in two halves: no core needs the others until it merges.
+            AscendC::CrossCoreSetFlag<ALL_CORES, PIPE_MTE3>(CLEARED);
+            clearing_ = true;
         } else {
             AscendC::PipeBarrier<PIPE_MTE3>();
         }
@@ -57,6 +59,7 @@ public:
     __aicore__ inline void Close()
     {
         if (IsOpen()) {
+            AwaitClearing();
             AscendC::SetAtomicMax<Bits>();
             writer_.Write(window_, first_, used_);
             AscendC::SetAtomicNone();
@@ -64,12 +67,27 @@ public:
         }
     }
 
+    // After the last Close. A flag that nobody waits for would reach the next kernel.
+    __aicore__ inline void Finish() { AwaitClearing(); }
+
 private:
+    static constexpr uint8_t ALL_CORES = 0;
+    static constexpr uint16_t CLEARED = 0;
+
+    __aicore__ inline void AwaitClearing()
+    {
+        if (clearing_) {
+            AscendC::CrossCoreWaitFlag<ALL_CORES, PIPE_MTE3>(CLEARED);
+            clearing_ = false;
+        }
+    }
+
     TileWriter<Bits> writer_;
     AscendC::LocalTensor<Bits> window_;
     uint32_t groups_;
     uint32_t first_ = 0;
     uint32_t used_ = 0;
+    bool clearing_ = false;
 };
 
 }  // namespace aq
