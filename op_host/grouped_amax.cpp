@@ -28,7 +28,8 @@ ge::graphStatus Tiling(gert::TilingContext* context)
         demand.bytesPerElement += BytesOfReal(context->GetInputDesc(X)->GetDataType());  // the magnitudes
         demand.fixedBytes += 256;                                                        // one repeat of running maxima
     }
-    AQ_TRY(SplitElements(*context, x.GetShapeSize(), demand, tiling->split));
+    const int64_t cores = CoresThatMerge(*context, x.GetShapeSize(), 4000);
+    AQ_TRY(SplitElements(*context, x.GetShapeSize(), demand, tiling->split, cores));
     return AllowSyncAll(*context);
 }
 

@@ -61,7 +61,9 @@ ge::graphStatus Tiling(gert::TilingContext* context)
         demand.bytesPerElement += sizeof(float) + (tiling->hybrid ? SOFT_HYBRID_BYTES : SOFT_FLOAT8_BYTES);
         demand.fixedBytes += SOFT_FLOAT8_FIXED_BYTES + 256;
     }
-    AQ_TRY(SplitElements(*context, x.GetShapeSize(), demand, tiling->split));
+    const bool tapered = context->GetOutputDesc(Y)->GetDataType() == ge::DT_HIFLOAT8;
+    const int64_t cores = CoresThatMerge(*context, x.GetShapeSize(), tapered ? 500 : 1100);
+    AQ_TRY(SplitElements(*context, x.GetShapeSize(), demand, tiling->split, cores));
     return AllowSyncAll(*context);
 }
 

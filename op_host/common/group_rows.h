@@ -10,6 +10,8 @@ namespace aq {
 
 // Below MIN_SHARE, since in a small batch nearly every row brings a row of scales of its own.
 constexpr int64_t MIN_RECTANGLE = 2048;
+// The older SoCs take as long to start a core as it takes over this many elements.
+constexpr int64_t ELEMENTS_PER_START = 1500;
 // The scales of narrow rows, and those of whole groups, come this many at a time.
 constexpr int64_t NARROW_SCALES = 2048;
 
@@ -20,7 +22,11 @@ inline ge::graphStatus SplitOverCores(gert::TilingContext& context, RowTiling& t
     AQ_REQUIRE(available > 0, "the platform reports no vector cores");
     const int64_t rows = std::max<int64_t>(tiling.layout.rows, 1);
     const int64_t columns = std::max<int64_t>(tiling.layout.rowElements, 1);
-    const int64_t cores = std::clamp<int64_t>(rows * columns / MIN_RECTANGLE, 1, available);
+    const int64_t scaleRows = tiling.perGroup ? 0 : std::min<int64_t>(rows, tiling.layout.groups);
+    const double work = static_cast<double>(rows + scaleRows) * static_cast<double>(columns);
+    const int64_t wanted =
+        HasRegisterApi(context) ? rows * columns / MIN_RECTANGLE : WorthwhileCores(work, ELEMENTS_PER_START);
+    const int64_t cores = std::clamp<int64_t>(wanted, 1, available);
     tiling.coreRows = CeilDiv(rows, cores);
     tiling.coreColumns = columns;
     for (int64_t across = 2; across <= cores; ++across) {

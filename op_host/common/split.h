@@ -3,6 +3,7 @@
 #define AQ_OP_HOST_COMMON_SPLIT_H
 
 #include <algorithm>
+#include <cmath>
 
 #include "../../op_kernel/common/tiling.h"
 #include "require.h"
@@ -57,8 +58,23 @@ inline int64_t VectorCores(const gert::TilingContext& context)
 
 inline int64_t BlocksOf(const ElementSplit& split) { return CeilDiv(std::max<int64_t>(split.total, 1), split.perCore); }
 
+// Where each core adds a fixed time to a launch, in which it could take `elementsPerStart`, this many finish soonest.
+inline int64_t WorthwhileCores(double elements, int64_t elementsPerStart)
+{
+    return std::llround(std::sqrt(elements / static_cast<double>(elementsPerStart)));
+}
+
+// The cores' atomic copies to amax take turns, 43 ns each. The older SoCs also take 110 ns to start a core, against 11.
+inline int64_t CoresThatMerge(const gert::TilingContext& context, int64_t total, int64_t olderElementsPerStart)
+{
+    const double elements = static_cast<double>(total);
+    return HasRegisterApi(context) ? std::min(total / MIN_SHARE, WorthwhileCores(elements, 1200))
+                                   : WorthwhileCores(elements, olderElementsPerStart);
+}
+
 // Also sets the block count. An empty tensor gets one core, since a kernel may have other outputs to write.
-inline ge::graphStatus SplitElements(gert::TilingContext& context, int64_t total, UbDemand demand, ElementSplit& split)
+inline ge::graphStatus SplitElements(gert::TilingContext& context, int64_t total, UbDemand demand, ElementSplit& split,
+                                     int64_t wantedCores)
 {
     const int64_t ubBytes = UsableUbBytes(context);
     const int64_t fitting = (ubBytes - demand.fixedBytes) / demand.bytesPerElement;
@@ -67,11 +83,16 @@ inline ge::graphStatus SplitElements(gert::TilingContext& context, int64_t total
     AQ_REQUIRE(available > 0, "the platform reports no vector cores");
 
     const int64_t work = std::max<int64_t>(total, 1);
-    const int64_t cores = std::clamp<int64_t>(work / MIN_SHARE, 1, available);
+    const int64_t cores = std::clamp<int64_t>(wantedCores, 1, available);
     split.total = total;
     split.perCore = CeilDiv(work, cores * SPLIT_UNIT) * SPLIT_UNIT;
     split.tile = static_cast<uint32_t>(std::min({split.perCore, MAX_TILE, fitting / SPLIT_UNIT * SPLIT_UNIT}));
     return context.SetBlockDim(static_cast<uint32_t>(BlocksOf(split)));
+}
+
+inline ge::graphStatus SplitElements(gert::TilingContext& context, int64_t total, UbDemand demand, ElementSplit& split)
+{
+    return SplitElements(context, total, demand, split, total / MIN_SHARE);
 }
 
 inline ge::graphStatus NeedNoWorkspace(gert::TilingContext& context)
