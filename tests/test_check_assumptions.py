@@ -41,10 +41,14 @@ def device_that_breaks(name):
             flushed(product, 2.0**-22)
         if name == "hybrid-moves-exact-values" and hybrid:
             product = np.where(product.view("u4") % 2**21, product, np.nextafter(product, 2 * product))
+        if name == "half-rounds-to-odd":
+            product = np.where(np.abs(product) < 65504, product.clip(-65504, 65504).astype(np.float16), product)
         saturate, hybrid = name != "ctrl-60-saturation", hybrid and name != "hybrid-threshold"
         codes = float8.encode(product, dst_type, saturate=saturate, hybrid=hybrid)
         if name == f"nan-to-zero-{'hifloat8' if hif8 else 'fp8'}":
             codes[np.isnan(product)] = 0x80 if hif8 else 0x7F
+        if name == "compare-finds-nan":
+            codes[np.isnan(product)] = 0x7E
         if name == "hybrid-subnormal-step" and hybrid:
             codes[(codes > 1) & (codes < 8)] -= 1
         if name == "packing-store":
@@ -96,8 +100,9 @@ def integer_device_that_breaks(name):
 def test_the_first_failure_names_the_wrong_assumption(assumption, monkeypatch):
     monkeypatch.setattr(aq, "grouped_quant_max", device_that_breaks(assumption.name))
     monkeypatch.setattr(aq, "group_quant", integer_device_that_breaks(assumption.name))
+    older = "ascend910b" in assumption.socs
     with only("assumption/"):
-        run = check()
+        run = check("--soc", "ascend910b", "--op", assumption.op, device="emulator") if older else check()
     assert run.code != 0
     assert having(run, "failed")[0] == f"assumption/{assumption.name}"
     verdict = "doubtful" if assumption.name == "token-workspace" else "wrong"

@@ -93,7 +93,7 @@ def emulated(soc, shape, ends, cores=None):
 
 @each_soc
 def test_a_few_long_rows_spread_over_more_cores_than_rows(soc):
-    assert emulated(soc, (8, 7168), list(range(1, 9))).blocks >= 24
+    assert emulated(soc, (8, 7168 if soc == "ascend950" else 71680), list(range(1, 9))).blocks >= 24
 
 
 @each_soc

@@ -28,9 +28,12 @@ def test_grouped_quant_max_breaks_no_rule(soc, cores, dtype):
     counts = np.random.default_rng(0).multinomial(3500, np.full(2500, 1 / 2500)).astype(np.int32)
     for (dst_type, mode), entries in zip(FORMATS, ([0], counts, [0, 1, 3000, 0, 7], [4001]), strict=True):
         options = {"dst_type": dst_type, "round_mode": mode, "group_list_type": "counts", "padded": True}
-        run = assert_matches_oracle(soc, cores, x, wide_ranging(len(entries), np.float32), entries, **options)
+        # Only a large input repays all cores.
+        large = cores is None and entries is counts
+        values = np.tile(x, 9 if soc == "ascend950" else 5) if large else x
+        run = assert_matches_oracle(soc, cores, values, wide_ranging(len(entries), np.float32), entries, **options)
         assert [launch.op for launch in run.launches] == ["AqGroupedQuantMax"]
-        assert 0.9 * cores_used <= run.launches[0].blocks <= cores_used
+        assert (0.9 if cores or large else 0.3) * cores_used <= run.launches[0].blocks <= cores_used
 
 
 @pytest.mark.parametrize(("dst_type", "mode"), FORMATS)
@@ -40,6 +43,15 @@ def test_the_software_encoders_on_every_boundary(dst_type, mode):
     lows[:, :5] = 0, 1, 0x3FFF, 0x4000, 0x7FFFF
     x = (heads + lows).view(np.float32)
     assert_matches_oracle("ascend910b", 3, x, f32(1), [len(x)], dst_type=dst_type, round_mode=mode)
+
+
+@pytest.mark.parametrize(("dst_type", "passes"), [("float8_e4m3fn", 23), ("float8_e5m2", 23), ("hifloat8", 43)])
+def test_the_software_encoders_stay_within_their_modelled_cycles(dst_type, passes):
+    """A pass is a cycle of 1.85 GHz for each 64 elements. These many give 35% and 20% of the roof."""
+    x = np.ones((25, 4096), ml_dtypes.bfloat16)
+    with aq.emulate("ascend910b", 1, hazards=False) as run:
+        aq.grouped_quant_max(x, f32(1), [len(x)], dst_type=dst_type)
+    assert run.launches[0].timing.busy_us["vector"] * 1850 < passes * x.size / 64
 
 
 @pytest.mark.parametrize("dtype", FLOATS[1:])

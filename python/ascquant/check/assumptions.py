@@ -81,6 +81,7 @@ def _peaks(rows: int, width: int) -> Callable[[], Host]:
 KERNEL, AMAX = "op_kernel/grouped_quant_max_950.h", "op_kernel/common/group_amax.h"
 REGISTERS, SPLIT = "op_kernel/common/registers.h", "op_host/common/split.h"
 INTEGERS_950, INTEGERS_910B = "op_kernel/group_quant_950.h", "op_kernel/group_quant_910b.h"
+SOFT_FLOAT8, TENSOR_API = "op_kernel/common/soft_float8.h", ("ascend910b", "ascend910_93")
 ORACLE, BINDING = "python/ascquant/oracle/float8.py", "python/ascquant/npu"
 
 ASSUMPTIONS = (
@@ -89,7 +90,7 @@ ASSUMPTIONS = (
         "torch_npu and aclnn accept an FP8 tensor on a chip that has no FP8 instructions",
         BINDING,
         _rows(1),
-        socs=("ascend910b", "ascend910_93"),
+        socs=TENSOR_API,
         needs_npu=True,
     ),
     Assumption(
@@ -170,7 +171,7 @@ ASSUMPTIONS = (
     ),
     Assumption(
         "sync-all",
-        "after SyncAll, every core's copy that clears amax has reached memory, with nothing kept in the workspace",
+        "after a cross-core flag, every core's copy that clears amax has reached memory, with nothing in the workspace",
         AMAX,
         _peaks(4096, 128),
         port="amax",
@@ -273,6 +274,20 @@ ASSUMPTIONS = (
         _rows(1.25 * np.exp2(np.arange(-22, -15))),
         result=HIFLOAT8,
         round_mode="hybrid",
+    ),
+    Assumption(
+        "half-rounds-to-odd",
+        "the Cast from float to half with CAST_ODD marks any dropped bit, and it, Mins and Maxs keep subnormals and -0",
+        SOFT_FLOAT8,
+        lambda: np.array([[1, 1 + 2.0**-23, -1 - 2.0**-23, -0.0]]).T * [2.0**-10, 5 * 2.0**-10, 1.0625, 432],
+        socs=TENSOR_API,
+    ),
+    Assumption(
+        "compare-finds-nan",
+        "Compare finds NaN of either sign unequal to itself, and inf equal",
+        SOFT_FLOAT8,
+        _rows([np.nan, -np.nan, np.inf, -np.inf]),
+        socs=TENSOR_API,
     ),
     IntegerAssumption(
         "absent-input",
