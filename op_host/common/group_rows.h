@@ -12,6 +12,9 @@ namespace aq {
 constexpr int64_t MIN_RECTANGLE = 2048;
 // The older SoCs take as long to start a core as it takes over this many elements.
 constexpr int64_t ELEMENTS_PER_START = 1500;
+// Short rows of scales mostly wait for memory, so this many load at once. Those of x take two more of the eight events.
+constexpr int64_t SHORT_ROW = 2048;
+constexpr uint8_t SHORT_ROW_BUFFERS = 4;
 // The scales of narrow rows, and those of whole groups, come this many at a time.
 constexpr int64_t NARROW_SCALES = 2048;
 
@@ -49,7 +52,8 @@ inline ge::graphStatus ChooseTiles(const gert::TilingContext& context, UbDemand 
     const bool narrow = tiling.layout.rowElements < ROW_UNIT;
     const bool spreads = narrow || tiling.perGroup;
     const int64_t scaleBytes = BytesOfReal(scaleType);
-    const int64_t perLoaded = DOUBLE_BUFFER * scaleBytes + (scaleBytes < WORD ? WORD : 0);
+    tiling.scaleBuffers = !spreads && tiling.coreColumns <= SHORT_ROW ? SHORT_ROW_BUFFERS : DOUBLE_BUFFER;
+    const int64_t perLoaded = tiling.scaleBuffers * scaleBytes + (scaleBytes < WORD ? WORD : 0);
     // To spread scales out, the tensor API also needs each one's column.
     const int64_t perScale = bytesPerScale + (!spreads ? perLoaded : HasRegisterApi(context) ? WORD : 2 * WORD);
     // A narrow tile is one row.

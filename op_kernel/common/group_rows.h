@@ -24,11 +24,11 @@ class ScaleWindow {
 public:
     // Only this knows the type, so that dtype rows that differ in it share the rest of their code.
     template <typename Scale>
-    __aicore__ inline void Init(AscendC::TPipe& pipe, GM_ADDR scale, uint32_t length)
+    __aicore__ inline void Init(AscendC::TPipe& pipe, GM_ADDR scale, uint8_t buffers, uint32_t length)
     {
         parts_ = sizeof(Scale) / sizeof(uint16_t);
         isHalf_ = AscendC::IsSameType<Scale, half>::value;
-        reader_.Init(pipe, scale, DOUBLE_BUFFER, length * parts_);
+        reader_.Init(pipe, scale, buffers, length * parts_);
         if constexpr (sizeof(Scale) < sizeof(float)) {
             pipe.InitBuffer(buffer_, length * sizeof(float));
             floats_ = buffer_.Get<float>();
@@ -98,7 +98,7 @@ public:
                 tiling.tileLength / In::PACKING + (In::PACKING > 1 ? AscendC::ONE_BLK_SIZE : 0));
         x_.BypassCache();
         y_.Init(pipe, y, DOUBLE_BUFFER, tiling.tileLength / Out::PACKING);
-        scales_.template Init<Scale>(pipe, scale, tiling.scaleLength);
+        scales_.template Init<Scale>(pipe, scale, tiling.scaleBuffers, tiling.scaleLength);
         // The walker counts in rows.
         groups_.Init(pipe, groupList, {tiling.layout.rows, 1, tiling.layout.groups, tiling.layout.holdsCounts});
         if (Narrow() || tiling.perGroup) {

@@ -21,7 +21,8 @@ struct RowTiling {
     uint16_t tileLength;   // elements in a tile's buffer
     uint16_t scaleLength;  // elements in a buffer of scales as they are loaded
     uint16_t rowLength;    // elements in the longest row of scales that the arithmetic is given
-    uint16_t perGroup;     // one scale for each group, and not a row of them
+    uint8_t scaleBuffers;
+    uint8_t perGroup;  // one scale for each group, and not a row of them
 };
 
 }  // namespace aq
