@@ -56,7 +56,9 @@ ge::graphStatus Tiling(gert::TilingContext* context)
     const int64_t xBytes = BytesOfReal(context->GetInputDesc(X)->GetDataType());
     const UbDemand demand = {DOUBLE_BUFFER * (xBytes + 1) + (HasRegisterApi(*context) ? 0 : 6), 0};
     tiling->rows.perGroup = false;
-    return SplitRows(*context, demand, 0, context->GetInputDesc(SCALE)->GetDataType(), tiling->rows);
+    constexpr int64_t ELEMENTS_PER_START = 1900;
+    return SplitRows(*context, demand, 0, context->GetInputDesc(SCALE)->GetDataType(), ELEMENTS_PER_START,
+                     tiling->rows);
 }
 
 ge::graphStatus InferShape(gert::InferShapeContext* context)

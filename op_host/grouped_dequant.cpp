@@ -61,7 +61,9 @@ ge::graphStatus Tiling(gert::TilingContext* context)
         demand.bytesPerElement += 3 * WORD + 1 + (xBytes < WORD ? WORD : 0);
         perScale = WORD;  // its significand
     }
-    return SplitRows(*context, demand, perScale, context->GetInputDesc(SCALE)->GetDataType(), tiling->rows);
+    constexpr int64_t ELEMENTS_PER_START = 400;
+    return SplitRows(*context, demand, perScale, context->GetInputDesc(SCALE)->GetDataType(), ELEMENTS_PER_START,
+                     tiling->rows);
 }
 
 ge::graphStatus InferShape(gert::InferShapeContext* context)

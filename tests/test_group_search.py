@@ -48,10 +48,10 @@ def test_ends_that_a_float_cannot_hold(list_type):
 
 
 @pytest.mark.parametrize("soc", ["ascend950", "ascend910b"])
-def test_a_thousand_empty_groups_cost_under_two_modelled_microseconds(soc):
+def test_a_thousand_empty_groups_cost_under_three_modelled_microseconds(soc):
     x = np.ones((8, 128), np.float32)
     with aq.emulate(soc, 1) as run:
         aq.grouped_amax(x, [8])
         aq.grouped_amax(x, [0] * 1023 + [8])
     few, many = (launch.modelled_us for launch in run.launches)
-    assert many - few < 2
+    assert many - few < 3

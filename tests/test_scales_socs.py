@@ -43,7 +43,9 @@ def test_at_each_core_count(soc, count):
         wide = x if count else np.tile(x, 9 if soc == "ascend950" else 22)  # only a large input repays all cores
         assert_agrees("grouped_amax", wide, [0, 1, rows // 2, rows - 9], padded=True)
         assert_agrees("scale_from_amax", x[: 401 if count else run.cores, :128], "hifloat8")
-        assert_agrees("grouped_dequant", x.view(np.int8)[:, ::2], f32(3, 0.7), [9, rows - 9], padded=True)
+        assert_agrees(
+            "grouped_dequant", x.view(np.int8)[:, :: 2 if count else 1], f32(3, 0.7), [9, rows - 9], padded=True
+        )
     assert [0.9 * run.cores <= launch.blocks <= run.cores for launch in run.launches] == [True] * len(NAMES)
 
 

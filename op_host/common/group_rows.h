@@ -10,8 +10,6 @@ namespace aq {
 
 // Below MIN_SHARE, since in a small batch nearly every row brings a row of scales of its own.
 constexpr int64_t MIN_RECTANGLE = 2048;
-// The older SoCs take as long to start a core as it takes over this many elements.
-constexpr int64_t ELEMENTS_PER_START = 1500;
 // Short rows of scales mostly wait for memory, so this many load at once. Those of x take two more of the eight events.
 constexpr int64_t SHORT_ROW = 2048;
 constexpr uint8_t SHORT_ROW_BUFFERS = 4;
@@ -19,7 +17,7 @@ constexpr uint8_t SHORT_ROW_BUFFERS = 4;
 constexpr int64_t NARROW_SCALES = 2048;
 
 // Whole rows make the longest copies, so the columns are cut only where that clearly lightens the busiest core.
-inline ge::graphStatus SplitOverCores(gert::TilingContext& context, RowTiling& tiling)
+inline ge::graphStatus SplitOverCores(gert::TilingContext& context, int64_t elementsPerStart, RowTiling& tiling)
 {
     const int64_t available = VectorCores(context);
     AQ_REQUIRE(available > 0, "the platform reports no vector cores");
@@ -28,7 +26,7 @@ inline ge::graphStatus SplitOverCores(gert::TilingContext& context, RowTiling& t
     const int64_t scaleRows = tiling.perGroup ? 0 : std::min<int64_t>(rows, tiling.layout.groups);
     const double work = static_cast<double>(rows + scaleRows) * static_cast<double>(columns);
     const int64_t wanted =
-        HasRegisterApi(context) ? rows * columns / MIN_RECTANGLE : WorthwhileCores(work, ELEMENTS_PER_START);
+        HasRegisterApi(context) ? rows * columns / MIN_RECTANGLE : WorthwhileCores(work, elementsPerStart);
     const int64_t cores = std::clamp<int64_t>(wanted, 1, available);
     tiling.coreRows = CeilDiv(rows, cores);
     tiling.coreColumns = columns;
@@ -80,11 +78,12 @@ inline ge::graphStatus ChooseTiles(const gert::TilingContext& context, UbDemand 
 }
 
 // Takes `tiling` with its layout and perGroup. `demand` is for the tiles of x and y and the body's own buffers, which
-// may also have `bytesPerScale` for each element of a row of scales.
+// may also have `bytesPerScale` for each element of a row of scales. On the older SoCs, a core takes
+// `elementsPerStart` in the time that it takes to start another.
 inline ge::graphStatus SplitRows(gert::TilingContext& context, UbDemand demand, int64_t bytesPerScale,
-                                 ge::DataType scaleType, RowTiling& tiling)
+                                 ge::DataType scaleType, int64_t elementsPerStart, RowTiling& tiling)
 {
-    AQ_TRY(SplitOverCores(context, tiling));
+    AQ_TRY(SplitOverCores(context, elementsPerStart, tiling));
     AQ_TRY(ChooseTiles(context, demand, bytesPerScale, scaleType, tiling));
     return NeedNoWorkspace(context);
 }
