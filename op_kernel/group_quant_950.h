@@ -40,7 +40,7 @@ private:
     static_assert(ROW_UNIT % STEP == 0);
 
     // Down the rows first, so that the scales stay in registers.
-    __simd_vf__ static inline void Steps(__ubuf__ uint8_t* y, __ubuf__ X* x, __ubuf__ float* scales, float offset,
+    __simd_vf__ static inline void Steps(__ubuf__ uint8_t* y, const __ubuf__ X* x, __ubuf__ float* scales, float offset,
                                          uint32_t pitch, uint16_t steps, uint16_t rows)
     {
         Floats evenScales;
@@ -54,7 +54,7 @@ private:
             Reg::LoadAlign<float, Reg::LoadDist::DIST_DINTLV_B32>(evenScales, oddScales, scales + step * STEP);
             for (uint16_t row = 0; row < rows; ++row) {
                 const uint32_t at = row * pitch + step * STEP;
-                Load(even, odd, x + at, all);
+                Load(even, odd, (__ubuf__ X*)x + at, all);
                 Round<Reg::RegLayout::ZERO>(codes, even, evenScales, offset, all);
                 Round<Reg::RegLayout::ONE>(oddCodes, odd, oddScales, offset, all);
                 Reg::Or(codes, codes, oddCodes, all);

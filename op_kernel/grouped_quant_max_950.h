@@ -38,7 +38,7 @@ private:
     static constexpr bool NARROW = sizeof(X) == 2;
     static constexpr uint32_t STEP = LANES<X>;
 
-    __simd_vf__ static inline void WholeSteps(__ubuf__ uint8_t* y, __ubuf__ X* x, __ubuf__ float* scale,
+    __simd_vf__ static inline void WholeSteps(__ubuf__ uint8_t* y, const __ubuf__ X* x, __ubuf__ float* scale,
                                               __ubuf__ Bits* amax, uint16_t steps)
     {
         constexpr Reg::StoreDist PACK = NARROW ? Reg::StoreDist::DIST_PACK_B16 : Reg::StoreDist::DIST_PACK4_B32;
@@ -51,7 +51,7 @@ private:
         Reg::LoadAlign<float, Reg::LoadDist::DIST_BRC_B32>(factor, scale);
         Largest::Begin(largest, magnitude, amax);
         for (uint16_t i = 0; i < steps; ++i) {
-            Reg::LoadAlign(values, x + i * STEP);
+            Reg::LoadAlign(values, (__ubuf__ X*)x + i * STEP);
             Largest::Observe(largest, values, magnitude, all, all);
             Encode(codes, values, factor, all);
             Reg::StoreAlign<uint8_t, PACK>(y + i * STEP, codes, all);
@@ -61,7 +61,7 @@ private:
 
     // Where a group starts or ends inside a register. CANN does not say where a packing store puts its lanes when the
     // mask skips the first ones, so the codes are packed in the register and stored plainly.
-    __simd_vf__ static inline void PartOfStep(__ubuf__ uint8_t* y, __ubuf__ X* x, __ubuf__ float* scale,
+    __simd_vf__ static inline void PartOfStep(__ubuf__ uint8_t* y, const __ubuf__ X* x, __ubuf__ float* scale,
                                               __ubuf__ Bits* amax, uint32_t from, uint32_t to)
     {
         Reg::RegTensor<X> values;
@@ -78,7 +78,7 @@ private:
         UpdateRangeMask<uint8_t>(codeMask, codeFrom, codeTo);
         Reg::LoadAlign<float, Reg::LoadDist::DIST_BRC_B32>(factor, scale);
         Largest::Begin(largest, magnitude, amax);
-        Reg::LoadAlign(values, x);
+        Reg::LoadAlign(values, (__ubuf__ X*)x);
         Largest::Observe(largest, values, magnitude, valueMask, all);
         Encode(codes, values, factor, all);
         if constexpr (!NARROW) {

@@ -54,10 +54,9 @@ inline bool Lend(const uint8_t* ub, const uint8_t* gm, size_t bytes)
         }
     });
     if (lent) {
-        // Loads now come from GM itself, so each prefetches a little further on in it. The host's own prefetcher falls
+        // Loads now come from GM itself, so each prefetches its place in the next tile. The host's own prefetcher falls
         // behind when there is arithmetic between the loads.
-        constexpr uintptr_t DISTANCE = 4096;
-        std::fill(std::begin(thisCore->ahead), std::end(thisCore->ahead), DISTANCE);
+        std::fill(std::begin(thisCore->ahead), std::end(thisCore->ahead), bytes);
     }
     return lent;
 }
