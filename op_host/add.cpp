@@ -35,6 +35,7 @@ ge::graphStatus Tiling(gert::TilingContext* context)
     };
     const Element& y = ElementOf(context->GetOutputDesc(Y)->GetDataType());
     const UbDemand scratch = {HasRegisterApi(*context) ? 0 : y.scratch, 0};
+    AQ_TRY(NeedNoWorkspace(*context));
     return TileBroadcast(*context, {{bytesOf(X1), bytesOf(X2)}, ge::GetSizeByDataType(y.type), scratch},
                          tiling->layout);
 }

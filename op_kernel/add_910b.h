@@ -115,6 +115,8 @@ public:
         carries_ = previous_[words];
         other_ = carries_[words];
         Ordered(words).CreateVecIndex(previous_, -1);
+        // The first word has none. Its lane is masked, but CANN wants every offset inside UB.
+        Ordered(words).Maxs(previous_, previous_, 0);
         Ordered(words).Muls(previous_, previous_, static_cast<int32_t>(sizeof(int32_t)));
     }
 

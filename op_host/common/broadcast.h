@@ -197,7 +197,8 @@ private:
             fills ? bytes < 8 && (inBlocks || pattern.rank == 1 || pattern.size[0] >= LONG_FILL) : inBlocks;
         input.expansion = byRuns ? EXPAND_BY_RUNS : EXPAND_BY_GATHER;
         const int64_t table = capacity * CeilDiv(bytes, 4) * sizeof(uint32_t);
-        input.workBytes = static_cast<uint32_t>(!byRuns ? table : fills ? RoundUp(part * BLOCK, LINE) : 0);
+        // The ascend310p's Brcb borrows a register's length past its result.
+        input.workBytes = static_cast<uint32_t>(!byRuns ? table : fills ? RoundUp(part * BLOCK + REGISTER, LINE) : 0);
         return bytes == 1 ? 2 * (input.partBytes + capacity) : 0;
     }
 

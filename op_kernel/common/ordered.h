@@ -3,7 +3,7 @@
 #ifndef AQ_OP_KERNEL_COMMON_ORDERED_H
 #define AQ_OP_KERNEL_COMMON_ORDERED_H
 
-#include "kernel_operator.h"
+#include "tiles.h"
 
 namespace aq {
 
@@ -33,7 +33,6 @@ public:
     AQ_ORDERED(Cast)
     AQ_ORDERED(Compare)
     AQ_ORDERED(CompareScalar)
-    AQ_ORDERED(CreateVecIndex)
     AQ_ORDERED(Div)
     AQ_ORDERED(Duplicate)
     AQ_ORDERED(Exp)
@@ -52,6 +51,15 @@ public:
     AQ_ORDERED(Sqrt)
     AQ_ORDERED(Sub)
 #undef AQ_ORDERED
+
+    // CANN writes the first block from the scalar unit, without waiting for instructions that still read it.
+    template <typename T>
+    __aicore__ inline void CreateVecIndex(const AscendC::LocalTensor<T>& dst, T first) const
+    {
+        Await<AscendC::HardEvent::V_S>();
+        AscendC::CreateVecIndex(dst, first, count_);
+        AscendC::PipeBarrier<PIPE_V>();
+    }
 
 #if __NPU_ARCH__ != 2002
     // On a signed type, both shifts leave the sign bit where it is.

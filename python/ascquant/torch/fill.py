@@ -3,11 +3,18 @@ from typing import Any
 import torch
 
 from .. import dtypes
+from ..call import Call
 from ..ops.fill import OP, checked_sizes, prepare, take_dims, value_array
 from .library import TorchOperator, are_real
 from .memory import TorchMemory, first_device
 
-_operator = TorchOperator(OP, "(SymInt[] dims, Tensor value, str? src_type=None) -> Tensor", prepare)
+
+def _as_stored(memory: TorchMemory, dims: object, value: object, src_type: object = None) -> Call:
+    """CANN's kernel compiler fails on a qint type at static shapes, and the plain integer has the same bits."""
+    return prepare(memory, dims, value)
+
+
+_operator = TorchOperator(OP, "(SymInt[] dims, Tensor value, str? src_type=None) -> Tensor", prepare, _as_stored)
 
 
 def call(dims: Any, value: object, src_type: object, out: object) -> torch.Tensor:

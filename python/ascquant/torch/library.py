@@ -40,7 +40,10 @@ def _npu_memory(device: torch.device) -> "NpuMemory":
 
 
 class TorchOperator:
-    def __init__(self, op: Operator, signature: str, prepare: Callable[..., Call]) -> None:
+    def __init__(
+        self, op: Operator, signature: str, prepare: Callable[..., Call], in_graph: Callable[..., Call] | None = None
+    ) -> None:
+        """`in_graph` replaces `prepare` for a GE node."""
         self._prepare = prepare
         self._inputs, self._outputs, name = op.inputs, op.outputs, op.name
         self._optional, self._value_depend = op.optional, op.value_depend
@@ -50,7 +53,7 @@ class TorchOperator:
         _library.impl(name, torch.library.fallthrough_kernel, "Autograd")
         torch.library.register_fake(f"ascquant::{name}", self._as_schema_returns(self._fake), lib=_library)
         self._overload = getattr(torch.ops.ascquant, name).default
-        Converter(prepare).attach(self._overload)
+        Converter(in_graph or prepare).attach(self._overload)
 
     def _as_schema_returns(self, function: Callable[..., Tensors]) -> Callable[..., Any]:
         """To torch, a single result is not a tuple."""
