@@ -132,9 +132,12 @@ private:
     __aicore__ inline void Replace(const AscendC::LocalTensor<T>& values, float old, float value, uint32_t count) const
     {
         // Compare takes only whole repeats.
-        const Ordered v(AscendC::AlignUp(count, AscendC::ONE_REPEAT_BYTE_SIZE / sizeof(T)));
+        const uint32_t lanes = AscendC::AlignUp(count, AscendC::ONE_REPEAT_BYTE_SIZE / sizeof(T));
+        const Ordered v(lanes);
         const ByteTile differs = As<uint8_t>(scratch_.b);
-        v.CompareScalar(differs, values, static_cast<T>(old), AscendC::CMPMODE::NE);
+        // On the ascend910b, NE is false for a NaN.
+        v.CompareScalar(differs, values, static_cast<T>(old), AscendC::CMPMODE::EQ);
+        Ordered(lanes / 16).Not(As<int16_t>(scratch_.b), As<int16_t>(scratch_.b));
         v.Select(values, differs, values, static_cast<T>(value), AscendC::SELMODE::VSEL_TENSOR_SCALAR_MODE);
     }
 

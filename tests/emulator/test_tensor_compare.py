@@ -62,6 +62,10 @@ def assert_bits(actual, truths):
 
 @pytest.mark.parametrize("mode", range(6))
 def test_relations(bench, mode):
+    def holds(a, b):
+        """On the ascend910b even NE is false for a NaN."""
+        return RELATIONS[mode](a, b) & ((a == a) & (b == b) | (bench.soc != "ascend910b"))
+
     for dtype in bench.dtypes("Compare"):
         a, b = sample(dtype, 0)[:256], sample(dtype, 1)[:256]
         b[::5] = a[::5]
@@ -71,8 +75,8 @@ def test_relations(bench, mode):
         if dtype in FLOATS:
             a[7] = np.nan
             for name in ("Compares", "CompareScalar"):
-                assert_bits(bench(name, dtype, a, p=[mode, 256], s=a[9]), RELATIONS[mode](a, a[9]))
-        assert_bits(bench("Compare", dtype, a, b, p=[mode, 256]), RELATIONS[mode](a, b))
+                assert_bits(bench(name, dtype, a, p=[mode, 256], s=a[9]), holds(a, a[9]))
+        assert_bits(bench("Compare", dtype, a, b, p=[mode, 256]), holds(a, b))
 
 
 def test_a_count_must_fill_whole_repeats(bench):

@@ -23,7 +23,10 @@ AQ_INLINE Row CompareRepeat(Irregular& instruction, const Operand* sources, CMPM
     const Row right = instruction.Load(sources[1], repeat);
     Row holds;
     for (uint32_t i = 0; i < Row::PARTS; ++i) {
-        holds.part[i] = lane::Compare<T>(left.part[i], right.part[i], relation);
+        const auto compare = [&](CMPMODE how) AQ_LAMBDA { return lane::Compare<T>(left.part[i], right.part[i], how); };
+        // There, even NE is false for a NaN.
+        const bool ordered = ARCH == 2201 && relation == CMPMODE::NE;
+        holds.part[i] = ordered ? compare(CMPMODE::LT) | compare(CMPMODE::GT) : compare(relation);
     }
     Row bits;
     for (uint32_t at = 0; at < instruction.lanes; ++at) {
