@@ -88,6 +88,7 @@ def test_dims_are_a_constant_of_a_graph_or_else_torchairs_packed_symbols(nodes):
     assert nodes == [("AqFill", [("dims", dims), ("value", "value")], [], ["y"]) for dims in ([4, 2], "packed")]
 
 
+@pytest.mark.usefixtures("npu")
 def test_a_graph_fills_a_qint_as_its_plain_integer(nodes):  # noqa: F811
     converted("fill", lambda value: aq.fill([4], value, src_type="qint8"), [torch.ones(1, dtype=torch.int8)])
     assert nodes == [("AqFill", [("dims", [4]), ("value", "value")], [], ["y"])]

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..ops.group_quant import group_quant
 from .grouped_quant_max import COMPILED, EAGER, workload
-from .timing import Contest
+from .timing import Contest, as_tensor
 
 
 def _contest(rows: int, columns: int, groups: int, bits: int) -> Contest:
@@ -41,7 +41,7 @@ def _contest(rows: int, columns: int, groups: int, bits: int) -> Contest:
         group = torch.bucketize(torch.arange(rows), ends, right=True)
         return packed((x.float() * scale[group] + offset).round().clamp(-limit, limit - 1).to(torch.int8))
 
-    tensors = torch.from_numpy(x.view(np.int16)).view(torch.bfloat16), *map(torch.from_numpy, (scale, ends, offset))
+    tensors = [as_tensor(each) for each in (x, scale, ends, offset)]
     peers = {EAGER: eager, COMPILED: torch.compile(fused, fullgraph=True)}
     return Contest(name, moved, partial(ours, *tensors), {peer: partial(job, *tensors) for peer, job in peers.items()})
 

@@ -1,4 +1,4 @@
-"""bfloat16 activations in uneven groups, into fresh outputs."""
+"""bfloat16 activations in uneven groups, into fresh outputs unless the peer is a plain copy."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -10,11 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..ops.grouped_quant_max import grouped_quant_max
-from .timing import Contest
+from .timing import Contest, as_tensor
 
 EAGER = "PyTorch, eager loop"
 COMPILED = "torch.compile"
 NUMPY = "NumPy with en_dtypes"
+COPY = "Tensor.copy_, as many bytes"
 
 
 def workload(rows: int, columns: int, groups: int, target: float) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
@@ -54,9 +55,21 @@ def _to_e4m3fn(rows: int, columns: int, groups: int) -> Contest:
         y = (values * scale[group, None]).clamp(-448, 448).to(torch.float8_e4m3fn)
         return y, scale.new_zeros(groups).scatter_reduce(0, group, values.abs().amax(1), "amax").to(x.dtype)
 
-    tensors = torch.from_numpy(x.view(np.int16)).view(torch.bfloat16), torch.from_numpy(scale), torch.from_numpy(ends)
+    tensors = [as_tensor(each) for each in (x, scale, ends)]
     peers = {EAGER: eager, COMPILED: torch.compile(by_rows, fullgraph=True)}
     return Contest(name, moved, partial(ours, *tensors), {peer: partial(job, *tensors) for peer, job in peers.items()})
+
+
+def _against_a_copy(rows: int, columns: int, groups: int) -> Contest:
+    x, scale, ends = workload(rows, columns, groups, 448)
+    job = partial(grouped_quant_max, x, scale, ends, dst_type="float8_e4m3fn")
+    contest = Contest("bfloat16 to float8_e4m3fn with out=", 3 * x.size, partial(job, out=job()))
+    if find_spec("torch") is None:
+        contest.absent[COPY] = "torch is not installed"
+    else:
+        source, result = map(as_tensor, np.ones((2, contest.bytes_moved // 2), np.uint8))
+        contest.peers[COPY] = partial(result.copy_, source)
+    return contest
 
 
 def _to_hifloat8(rows: int, columns: int, groups: int) -> Contest:
@@ -83,4 +96,5 @@ def _to_hifloat8(rows: int, columns: int, groups: int) -> Contest:
 
 def contests(rows: int, columns: int, groups: int) -> Iterator[Contest]:
     yield _to_e4m3fn(rows, columns, groups)
+    yield _against_a_copy(rows, columns, groups)
     yield _to_hifloat8(rows, columns, groups)

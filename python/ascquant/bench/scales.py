@@ -14,7 +14,7 @@ from ..ops.grouped_dequant import grouped_dequant
 from ..ops.grouped_quant_max import grouped_quant_max
 from ..ops.scale_from_amax import scale_from_amax
 from .grouped_quant_max import EAGER, workload
-from .timing import Contest
+from .timing import Contest, as_tensor
 
 PLAIN = "PyTorch, eager"
 TOP_K = 8
@@ -27,7 +27,7 @@ def _contest(name: str, moved: int, ours: Callable[..., Array], peer: str, their
 
     import torch
 
-    tensors = [torch.from_numpy(each.view(np.uint8)).view(getattr(torch, each.dtype.name)) for each in arrays]
+    tensors = [as_tensor(each) for each in arrays]
     return Contest(name, moved, partial(ours, *tensors), {peer: partial(theirs, torch, *tensors)})
 
 

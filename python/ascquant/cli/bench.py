@@ -5,42 +5,81 @@ from pathlib import Path
 
 import click
 
-from .. import target
-from ..bench import BENCHMARKS, Result, measure
+from .. import npu, target
+from ..bench import BENCHMARKS, modelled
+from ..bench import npu as built_ins
+from ..bench.scaling import QUANTIZERS
+from ..bench.targets import COLUMNS, GROUPS, ROWS, least_speedup
 from ..groups import MAX_GROUPS
-from .common import REPORT_PATH, op_option, reporting_failures, with_progress, write_json
+from .common import REPORT_PATH, op_option, reporting_failures, write_json
+from .measured import Json, show_contests, show_limits
+from .modelled import show_modelled
 
 POSITIVE = click.IntRange(min=1)
+STANDARD = ROWS, COLUMNS, GROUPS
+
+Shape = tuple[int, int, int]
 
 
-def show(result: Result) -> None:
-    click.echo(f"\n{result.name}")
-    for name, seconds in result.seconds.items():
-        rate = result.bytes_moved / seconds / 1e9
-        click.echo(f"  {name:<24}{seconds * 1e3:10.2f} ms{rate:8.1f} GB/s{result.speedup(name):8.1f} x our time")
-    for name, reason in result.absent.items():
-        click.echo(f"  {name:<24}not measured: {reason}")
+def on_the_cpu(ops: list[str], shape: Shape, repeats: int) -> Json:
+    if find_spec("torch"):
+        import_module("torch").get_num_threads()  # torch sets OpenMP's thread count on first use
+    instruction_set, threads = target.describe_cpu()
+    click.echo("Measured on the CPU ({}, {} threads): {} x {} in {} groups".format(instruction_set, threads, *shape))
+    results: list[Json] = []
+    limits: list[Json] = []
+    for op in ops:
+        results += show_contests(op, BENCHMARKS[op](*shape), repeats, least_speedup if shape == STANDARD else None)
+        if op in QUANTIZERS and shape == STANDARD:
+            limits += show_limits(op, repeats)
+    setting = {"device": "cpu", "instruction_set": instruction_set, "threads": threads}
+    return {**setting, "results": results, "limits": limits}
+
+
+def on_an_npu(ops: list[str], shape: Shape, repeats: int) -> Json:
+    click.echo("Measured on the NPU ({}): {} x {} in {} groups".format(npu.soc(), *shape))
+    results = [each for op in ops for each in show_contests(op, built_ins.contests(op, *shape), repeats, None)]
+    return {"device": "npu", "soc": npu.soc(), "results": results}
 
 
 @click.command(context_settings={"show_default": True})
 @op_option(BENCHMARKS)
-@click.option("--rows", type=POSITIVE, default=8192)
-@click.option("--columns", type=POSITIVE, default=4096)
-@click.option("--groups", type=click.IntRange(1, MAX_GROUPS), default=32)
-@click.option("--repeats", type=POSITIVE, default=9, help="Timed calls of each entrant.")
+@click.option("--device", type=click.Choice(("auto", "npu", "cpu")), default="auto", help="auto prefers an NPU.")
+@click.option(
+    "--table",
+    "tables",
+    multiple=True,
+    type=click.Choice(("measured", "modelled")),
+    help="The default is both on the CPU at the standard shape, and otherwise measured.",
+)
+@click.option("--rows", type=POSITIVE, default=ROWS)
+@click.option("--columns", type=POSITIVE, default=COLUMNS)
+@click.option("--groups", type=click.IntRange(1, MAX_GROUPS), default=GROUPS)
+@click.option("--repeats", type=POSITIVE, default=9, help="Timed rounds of each entrant.")
 @click.option("--json", "json_path", type=REPORT_PATH, help="Write the figures to this file.")
 @reporting_failures()
-def bench(ops: tuple[str, ...], rows: int, columns: int, groups: int, repeats: int, json_path: Path | None) -> None:
-    """Time the operators beside PyTorch and NumPy. OMP_NUM_THREADS sets the threads for all."""
-    if find_spec("torch"):
-        import_module("torch").get_num_threads()  # torch sets OpenMP's thread count on first use
-    instruction_set, threads = target.describe_cpu()
-    click.echo(f"Measured on the CPU ({instruction_set}, {threads} threads): {rows} x {columns} in {groups} groups")
-    contests = [contest for op in dict.fromkeys(ops) for contest in BENCHMARKS[op](rows, columns, groups)]
-    results = [measure(contest, repeats) for contest in with_progress(contests, "timing")]
-    for result in results:
-        show(result)
+def bench(
+    ops: tuple[str, ...],
+    device: str,
+    tables: tuple[str, ...],
+    rows: int,
+    columns: int,
+    groups: int,
+    repeats: int,
+    json_path: Path | None,
+) -> None:
+    """Time the operators beside their peers, and model their time on a device.
+
+    The peers are PyTorch and NumPy on the CPU, where OMP_NUM_THREADS sets the threads for all, and CANN's built-ins on
+    an NPU. The targets hold at the standard shape. The modelled table has shapes of its own.
+    """
+    shape, names = (rows, columns, groups), list(dict.fromkeys(ops))
+    on_npu = device == "npu" or (device == "auto" and npu.is_present())
+    tables = tables or (("measured", "modelled") if shape == STANDARD and not on_npu else ("measured",))
+    report: Json = {"rows": rows, "columns": columns, "groups": groups}
+    if "measured" in tables:
+        report |= (on_an_npu if on_npu else on_the_cpu)(names, shape, repeats)
+    if "modelled" in tables:
+        report["modelled"] = [asdict(row) for row in show_modelled(modelled.cases(names))]
     if json_path:
-        setting = {"device": "cpu", "instruction_set": instruction_set, "threads": threads}
-        shape = {"rows": rows, "columns": columns, "groups": groups}
-        write_json(json_path, {**setting, **shape, "results": [asdict(result) for result in results]})
+        write_json(json_path, report)
