@@ -31,10 +31,14 @@ public:
             if (next_ - slot != loaded_) {
                 Load();
             }
-            if (slot % GROUP_RUN != 0 || slot >= summarized_ || !SkipRun(slot, element)) {
-                endRow_ = EndAfter(window_.GetValue(slot));
-                ++next_;
+            if (slot < summarized_ && slot % GROUP_RUN == 0 && SkipRun(slot, element)) {
+                continue;
             }
+            // The rest of this run needs none of the checks above.
+            const uint32_t stop = next_ + PieceLength(next_, layout_.groups, GROUP_RUN - slot % GROUP_RUN);
+            do {
+                endRow_ = EndAfter(window_.GetValue(next_++ % GROUP_WINDOW));
+            } while (End() <= element && next_ < stop);
         }
         return true;
     }
@@ -88,8 +92,9 @@ private:
             Await<AscendC::HardEvent::MTE2_V>();
             SummarizeRuns(summaries_, window_, scratch_, summarized_ / GROUP_RUN, layout_.holdsCounts);
             Await<AscendC::HardEvent::V_S>();
+        } else {
+            Await<AscendC::HardEvent::MTE2_S>();
         }
-        Await<AscendC::HardEvent::MTE2_S>();
     }
 
     GroupLayout layout_;
