@@ -17,6 +17,7 @@ include_directories(include)
 add_library(host_code OBJECT ${AQ_HOST_SOURCES})
 # Tiling takes microseconds either way, and this halves the time to compile it.
 target_compile_options(host_code PRIVATE -O1)
+target_precompile_headers(host_code PRIVATE include/register/op_def_registry.h)
 
 add_executable(dump_ops opbuild/dump_ops.cpp ${AQ_PROTO_SOURCE})
 target_link_libraries(dump_ops PRIVATE host_code)
@@ -58,6 +59,8 @@ endfunction()
 
 add_kernel_library(baseline 16)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    # Here it serves only processors without AVX2, and unrolled it would take a third of the build.
+    target_compile_definitions(ascquant_kernels_baseline PRIVATE AQ_UNROLL=)
     add_kernel_library(avx2 32 -mavx2 -mfma)
     add_kernel_library(avx512 64 -mavx2 -mfma -mavx512f -mavx512bw -mavx512dq -mavx512vl)
 endif()

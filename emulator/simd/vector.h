@@ -22,7 +22,9 @@
 // Only when all of a vector function is inlined do registers leave memory and full masks vanish.
 #define AQ_LAMBDA __attribute__((always_inline))
 #define AQ_INLINED_IF_FAST AQ_LAMBDA
+#ifndef AQ_UNROLL
 #define AQ_UNROLL _Pragma("GCC unroll 16")
+#endif
 #endif
 #define AQ_INLINE inline AQ_LAMBDA
 
