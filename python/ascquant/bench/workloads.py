@@ -14,6 +14,8 @@ from ..ops.add import add
 from ..ops.cast import cast
 from ..ops.fill import fill
 from ..ops.group_quant import group_quant
+from ..ops.grouped_amax import grouped_amax
+from ..ops.grouped_dequant import grouped_dequant
 from ..ops.grouped_quant_max import grouped_quant_max
 from ..ops.histogram_v2 import histc, histogram_v2
 from ..ops.min_max import min_max
@@ -75,6 +77,8 @@ class Workload:
 GROUPED: dict[str, Callable[[Workload], object]] = {
     "grouped_quant_max": lambda w: w.quantize(grouped_quant_max, dst_type=w.dst_type, round_mode=w.round_mode),
     "group_quant": lambda w: w.quantize(group_quant, w.columns, dst_type=w.dst_type),
+    "grouped_amax": lambda w: w.quantize(lambda x, _, ends, padded: grouped_amax(x, ends, padded=padded)),
+    "grouped_dequant": lambda w: w.quantize(grouped_dequant, dtype=w.dst_type),
 }
 BINNED: dict[str, Callable[[Workload], object]] = {
     "histogram_v2": lambda w: histogram_v2(w.x(), -6, 6, bins=w.bins),
