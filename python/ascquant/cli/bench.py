@@ -68,7 +68,7 @@ def bench(
     repeats: int,
     json_path: Path | None,
 ) -> None:
-    """Time the operators beside their peers, and model their time on a device.
+    """Time the operators beside their peers, and model device time.
 
     The peers are PyTorch and NumPy on the CPU, where OMP_NUM_THREADS sets the threads for all, and CANN's built-ins on
     an NPU. The targets hold at the standard shape. The modelled table has shapes of its own.

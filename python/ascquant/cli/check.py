@@ -115,7 +115,9 @@ def check(
     html_path: Path | None,
     failures: Path,
 ) -> None:
-    """Compare the operators with the NumPy oracle: bit for bit, or in steps for the math functions.
+    """Compare the operators with the NumPy oracle.
+
+    Results must match bit for bit, and those of the math functions within their bounds.
 
     Exits with 0 if all cases pass, 1 on a mismatch, and 2 if it could not run.
     """

@@ -58,47 +58,58 @@ def _unary(name: str, x: Array, algo: str, out: Array | None) -> Array:
 
 
 def exp(x: Array, algo: str = INTRINSIC, *, out: Array | None = None) -> Array:
-    """e to the power of x."""
+    """e to the power of x. The other math functions take the same arguments.
+
+    Args:
+        x: float32 or float16.
+        algo: "intrinsic" is the hardware's own sequence, and flushes subnormals. "precision_1ulp_ftz_true" flushes
+            them too and "precision_1ulp_ftz_false" keeps them, both within a step of the correctly rounded result.
+        out: a preallocated result.
+    """
     return _unary("exp", x, algo, out)
 
 
 def ln(x: Array, algo: str = INTRINSIC, *, out: Array | None = None) -> Array:
-    """The natural logarithm."""
+    """The natural logarithm. See `exp` for the arguments."""
     return _unary("ln", x, algo, out)
 
 
 def log(x: Array, algo: str = INTRINSIC, *, out: Array | None = None) -> Array:
-    """The natural logarithm, the same as `ln`."""
+    """The natural logarithm, the same as `ln`. See `exp` for the arguments."""
     return _unary("log", x, algo, out)
 
 
 def log2(x: Array, algo: str = INTRINSIC, *, out: Array | None = None) -> Array:
-    """The logarithm to base 2. The precise algorithms are exact at powers of two."""
+    """The logarithm to base 2. The precise algorithms are exact at powers of two. See `exp` for the arguments."""
     return _unary("log2", x, algo, out)
 
 
 def log10(x: Array, algo: str = INTRINSIC, *, out: Array | None = None) -> Array:
-    """The logarithm to base 10."""
+    """The logarithm to base 10. See `exp` for the arguments."""
     return _unary("log10", x, algo, out)
 
 
 def reciprocal(x: Array, algo: str = INTRINSIC, *, out: Array | None = None) -> Array:
-    """1 / x."""
+    """1 / x. See `exp` for the arguments."""
     return _unary("reciprocal", x, algo, out)
 
 
 def sqrt(x: Array, algo: str = INTRINSIC, *, out: Array | None = None) -> Array:
-    """The square root. "fast_inverse" is "precision_0ulp_ftz_false"."""
+    """The square root. Beside `exp`'s algorithms, "precision_0ulp_ftz_false" or "fast_inverse" rounds correctly."""
     return _unary("sqrt", x, algo, out)
 
 
 def rsqrt(x: Array, algo: str = INTRINSIC, *, out: Array | None = None) -> Array:
-    """1 / sqrt(x). "fast_inverse" is "precision_0ulp_ftz_false"."""
+    """1 / sqrt(x). Beside `exp`'s algorithms, "precision_0ulp_ftz_false" or "fast_inverse" rounds correctly."""
     return _unary("rsqrt", x, algo, out)
 
 
 def div(x1: Array, x2: Array, algo: str = INTRINSIC, *, out: Array | None = None) -> Array:
-    """x1 / x2, of one dtype and broadcast as in NumPy. "diff_compensation" is "precision_0ulp_ftz_true"."""
+    """x1 / x2, of one dtype and broadcast as in NumPy.
+
+    Beside `exp`'s algorithms, "precision_0ulp_ftz_false" and "precision_0ulp_ftz_true" round correctly.
+    "diff_compensation" is the latter.
+    """
     if is_tensor(x1):
         from ..torch.precise import call
 
