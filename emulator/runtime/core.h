@@ -126,7 +126,7 @@ struct Core {
     size_t watchedBytes = 0;
     bool declaredVectorOnly = false;
     bool hasDeqScale = false;
-    uint16_t deqScale = 0;  // a half
+    uint16_t deqScale = 0;                       // a half
     bool bypassesL2 = false;                     // the copy that is being issued
     uint64_t scalarCycles = 0;                   // since the last instruction was issued
     const uint16_t* basicBlockCycles = nullptr;  // by address in the kernel library
