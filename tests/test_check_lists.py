@@ -213,7 +213,8 @@ def test_an_integer_range_cannot_hold_nan():
 
 def test_a_large_case_takes_little_more_than_its_arrays(monkeypatch):
     monkeypatch.setattr(values, "CHUNK", 1 << 14)
-    monkeypatch.setitem(aq.oracle.grouped_quant_max.__globals__, "CHUNK", 1 << 14)
+    for oracle in (aq.oracle.grouped_quant_max, aq.oracle.grouped_amax):
+        monkeypatch.setitem(oracle.__globals__, "CHUNK", 1 << 14)
     monkeypatch.setattr("ascquant.grouped_quant_max", lambda *arguments, **options: None)
     monkeypatch.setattr("ascquant.check.saved.BUDGET", 0)
     elements = 1 << 22
