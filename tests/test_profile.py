@@ -133,3 +133,10 @@ def test_every_target_can_be_met_and_missed(monkeypatch):
     for case in modelled.cases(every_shape=True):
         good = 180 if case.section == "the published Add" else 10.5
         assert [case.judge(taking(us))[2] for us in (good, 300)] in ([True, False], [None, None])
+
+
+@pytest.mark.parametrize(("op", "dtype"), [("exp", "float32"), ("grouped_dequant", "int8")])
+def test_an_operator_that_takes_no_bfloat16_has_a_default_of_its_own(op, dtype):
+    result = profile(op, "--rows", 8, "--columns", 512, "--groups", 2)
+    assert result.exit_code == 0, result.output
+    assert result.output.startswith(f"{op} {dtype}, 8 x 512")

@@ -23,6 +23,7 @@ from .roof import roof_us
 
 ROUTINGS = ("even", "skewed", "mostly-empty", "one-expert", "half-padding")
 INPUT_TYPES = [dtypes.BY_NAME[name] for name in ("bfloat16", "float16", "float32", "int8", "uint8", "int32", "int64")]
+USUAL_TYPES = {"grouped_dequant": "int8", **dict.fromkeys(ALGORITHMS, "float32")}  # where bfloat16 will not do
 # Values repeat after this many, since drawing them all would take longer than some launches.
 DISTINCT_VALUES = 1 << 20
 

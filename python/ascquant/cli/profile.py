@@ -11,7 +11,7 @@ import click
 import numpy as np
 
 from ..bench.roof import roof_us
-from ..bench.workloads import CALLS, INPUT_TYPES, ROUTINGS, Workload
+from ..bench.workloads import CALLS, INPUT_TYPES, ROUTINGS, USUAL_TYPES, Workload
 from ..emulator import SOCS, Launch, SanitizerError, Workspace, build
 from ..emulator.run import emulate
 from ..emulator.socs import MAX_CORES, Soc
@@ -82,11 +82,15 @@ def describe(launch: Launch, soc: Soc, roof: float) -> dict[str, Any]:
 @click.option("--columns", type=POSITIVE, default=4096)
 @click.option("--groups", type=click.IntRange(1, MAX_GROUPS), default=32)
 @click.option("--routing", type=click.Choice(ROUTINGS), default="even")
-@click.option("--dtype", type=click.Choice([each.name for each in INPUT_TYPES]), default="bfloat16")
-@click.option("--dst-type", help="The default is the operator's. For grouped_dequant, --dtype is int8.")
+@click.option(
+    "--dtype",
+    type=click.Choice([each.name for each in INPUT_TYPES]),
+    help="The default is bfloat16, but float32 for math and int8 for grouped_dequant.",
+)
+@click.option("--dst-type", help="The default is the operator's.")
 @click.option("--round-mode", help="The default is the operator's.")
 @click.option("--bins", type=POSITIVE, default=100, help="For a histogram.")
-@click.option("--algo", default="intrinsic", help="For a math function, whose --dtype is float32 or float16.")
+@click.option("--algo", default="intrinsic", help="For a math function.")
 @click.option("--entry", help="A kernel's __global__ function. The default is its file's stem.")
 @click.option("--blocks", type=POSITIVE, default=1, help="A kernel's number of blocks.")
 @click.option("-D", "--define", "defines", multiple=True, metavar="NAME=VALUE", help="A macro for a kernel.")
@@ -126,6 +130,7 @@ def profile(
     if target in CALLS:
         if arguments:
             raise click.UsageError(f"an operator takes options, not {arguments[0]!r}")
+        shape["dtype"] = shape["dtype"] or USUAL_TYPES.get(target, Workload.dtype)
         click.echo(workload := Workload(target, **shape))
         job = partial(CALLS[target], workload)
     elif path.is_file():
