@@ -81,6 +81,6 @@ def test_a_graph_has_canns_own_node_where_we_have_no_kernel(nodes, name, node): 
 
 @pytest.mark.usefixtures("npu")
 def test_the_check_takes_complex32_to_an_npu():
-    with only("complex32/row", "complex32/empty"):
+    with only("complex32/add/row", "complex32/add/empty"):
         run = check("--op", "add", device="npu")
     assert (run.code, len(having(run, "passed"))) == (0, 2)

@@ -104,8 +104,8 @@ def test_a_mismatch_names_its_input_whatever_the_packing(row, cause, monkeypatch
         aq.oracle.cast(x, out=out, **options).reshape(-1).view(np.uint8)[3] ^= 1
 
     monkeypatch.setattr(aq, "cast", spoilt)
-    with only(f"{row}/every-input"):
-        assert check("--op", "cast").cases[f"{row}/every-input"]["reason"].endswith(f"from {cause}")
+    with only(f"{row}/cast/every-input"):
+        assert check("--op", "cast").cases[f"{row}/cast/every-input"]["reason"].endswith(f"from {cause}")
 
 
 def test_the_manual_lists_each_assumption_and_each_names_a_file():

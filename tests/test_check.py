@@ -178,7 +178,7 @@ class TestANewOperator:
         run = check("--op", "plus")
         assert run.code == 1
         for name in ("bfloat16", "int32", "complex64"):
-            assert "from x1 = 0x" in run.cases[f"{name}-{name}-{name}/tails"]["reason"]
+            assert "from x1 = 0x" in run.cases[f"{name}-{name}-{name}/plus/tails"]["reason"]
 
     def test_runs_its_list(self):
         row = {"op_name": "Plus", "input_shapes": "[[3, 1], [5]]", "input_dtypes": "['int32']", "attributes": ""}

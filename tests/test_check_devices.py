@@ -6,7 +6,7 @@ import torch
 
 import ascquant as aq
 import npu_stand_in
-from ascquant.emulator import run as emulator_run
+from ascquant.emulator.trace import record
 from checking import check, having, in_scratch_folder, only, spoiled, ttk  # noqa: F401
 from helpers import ROOT, python
 
@@ -36,7 +36,8 @@ def test_auto_takes_the_npu_and_knows_our_differences_from_the_built_in(npu):
     with only(ONE_ROW, "assumption/"):
         run = check("--op", "grouped_quant_max", "--html", "page.html", device="auto")
     assert (run.code, run.report["device"], run.report["soc"]) == (0, "npu", "ascend950")
-    assert having(run, "skipped") == ["assumption/fp8-tensors-on-910b"]
+    about_the_910b = {"fp8-tensors-on-910b", "half-rounds-to-odd", "compare-finds-nan"}
+    assert set(having(run, "skipped")) == {f"assumption/{name}" for name in about_the_910b}
     assert len(npu.launches) == len(having(run, "passed"))
     deliberate = "differs on purpose: our 16-bit amax keeps inf and NaN"
     assert {name.removeprefix(ONE_ROW): case["built_in"] for name, case in run.cases.items() if ONE_ROW in name} == {
@@ -133,21 +134,20 @@ def test_pytest_without_an_npu_does_not_fall_back():
 
 
 @pytest.fixture
-def launches(monkeypatch):
+def launches():
     """The checked emulator's launches."""
-    seen, launch = [], emulator_run.Launch
-    monkeypatch.setattr(emulator_run, "Launch", lambda *fields, **more: seen.append(launch(*fields, **more)))
-    return seen
+    with record(None) as made:
+        yield made.launches
 
 
-@pytest.mark.parametrize(("options", "blocks"), [([], 16), (["--cores", 3], 3)])
+@pytest.mark.parametrize(("options", "blocks"), [([], 10), (["--cores", 3], 3)])
 def test_the_emulator_runs_the_cases_on_its_cores(launches, options, blocks):
     with only(ONE_ROW, "assumption/"):
         run = check(*options, device="emulator")
     assert (run.code, run.report["device"], run.report["soc"]) == (0, "emulator", "ascend950")
     passed = having(run, "passed")
     assert len(launches) == len(passed)
-    assert launches[passed.index(f"{ONE_ROW}tails")].blocks == blocks
+    assert launches[passed.index(f"{ONE_ROW}tails")][0].blocks == blocks
 
 
 def test_a_sanitizer_report_fails_its_case_alone():
@@ -178,7 +178,7 @@ def test_the_emulator_without_a_compiler_cannot_run():
 
 def test_pytest_sends_the_operator_tests_to_the_emulator(monkeypatch):
     monkeypatch.chdir(ROOT)  # which has a folder named emulator
-    options = ["-m", "pytest", "--device", "emulator", "-p", "no:cacheprovider", "-k", "rounded_once"]
+    options = ["-m", "pytest", "--device", "emulator", "-p", "no:cacheprovider", "-k", "product_is_rounded_once"]
     assert " 2 passed" in python(*options).stdout
     assert " 1 failed, 1 passed" in python(*options, CXX="/no/such/compiler").stdout
     assert "ascend310p has no grouped_quant_max" in python(*options, "--soc", "ascend310p").stdout

@@ -20,6 +20,8 @@ from .scale_assumptions import scale_assumption_cases
 SHAPES = {"tails": (1001, 131), "one-element": (1, 1), "rank-8": (3, 1, 2, 1, 5, 1, 3, 7), "empty": (0, 5)}
 # Three tiles for each core of the largest SoC, so that both buffers of a queue are used again.
 MANY_TILES = (3001, 1181)
+# Operators share rows, so one without modes puts its own name in that place. The cases of these two keep theirs.
+_KNOWN_BY_ROW = "histogram_v2", "min_max"
 
 
 def _shaped(plan: Plan, row: Row, shape: values.Shape, rng: np.random.Generator) -> Arguments:
@@ -54,7 +56,8 @@ def _row_cases(plan: Plan, soc: str) -> Iterator[Case]:
             if source not in streamed:  # the pipeline depends on little else, and this sample is large
                 streamed.add(source)
                 samples["many-tiles"] = partial(_shaped, plan, row, MANY_TILES)
-            prefix = "-".join(dtype.name for dtype in row) + (f"/{mode}" if mode else "")
+            label = mode if op.name in _KNOWN_BY_ROW else mode or op.name
+            prefix = "-".join(dtype.name for dtype in row) + (f"/{label}" if label else "")
             for name, build in samples.items():
                 curve = f"{op.name} to {result} {mode}".strip() if name == "tails" else ""
                 in_mode = partial(_in_mode, build, options)
