@@ -64,3 +64,15 @@ def test_a_forked_child_does_not_wait_for_its_parents_threads():
     child.start()
     child.join(60)
     assert child.exitcode == 0
+
+
+def test_a_small_call_starts_no_thread():
+    script = """
+import os, numpy as np, ascquant as aq
+counts = [len(os.listdir("/proc/self/task"))]
+for rows in (8, 512):
+    aq.grouped_quant_max(np.ones((rows, 2048), np.float16), np.ones(1, np.float32), [rows])
+    counts.append(len(os.listdir("/proc/self/task")))
+print(np.diff(counts))
+"""
+    assert python("-c", script, OMP_NUM_THREADS="3").stdout.strip() == "[0 2]"

@@ -165,6 +165,9 @@ std::unique_ptr<aclOpExecutor> MakeExecutor(const Arguments& arguments)
     const auto written = [](const Region& region) { return region.IsResult() && region.bytes > 0; };
     if (std::any_of(launch.arguments.begin(), launch.arguments.end(), written)) {
         fe::PlatFormInfos platform = executor->device->Platform();
+        if (executor->device->KeepsToOneCore(launch.arguments)) {
+            platform.vectorCores = 1;
+        }
         Tiling& tiling = executor->tiling;
         CallHostCode(def.aicore.tiling, gert::TilingContext(node, platform, tiling), TILING_ERROR);
         if (tiling.blocks == 0) {

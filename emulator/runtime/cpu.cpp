@@ -107,6 +107,17 @@ public:
                 UB_BYTES};
     }
 
+    // Tiling weighs a device's cost of starting a core. Waking a thread costs far more.
+    bool KeepsToOneCore(const std::vector<Region>& arguments) const override
+    {
+        constexpr size_t WORTH_A_THREAD = 128 * 1024;
+        size_t bytes = 0;
+        for (const Region& region : arguments) {
+            bytes += region.bytes;
+        }
+        return bytes < WORTH_A_THREAD;
+    }
+
     const KernelSet* Kernels() const override { return kernels_; }
 
     void Run(const Launch& launch) override
