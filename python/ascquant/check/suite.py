@@ -20,8 +20,8 @@ from .scale_assumptions import scale_assumption_cases
 SHAPES = {"tails": (1001, 131), "one-element": (1, 1), "rank-8": (3, 1, 2, 1, 5, 1, 3, 7), "empty": (0, 5)}
 # Three tiles for each core of the largest SoC, so that both buffers of a queue are used again.
 MANY_TILES = (3001, 1181)
-# Operators share rows, so one without modes puts its own name in that place. The cases of these two keep theirs.
-_KNOWN_BY_ROW = "histogram_v2", "min_max"
+# Operators share rows, so one without modes puts its own name in that place. The cases of these go by the row alone.
+_KNOWN_BY_ROW = "group_quant", "histogram_v2", "min_max"
 
 
 def _shaped(plan: Plan, row: Row, shape: values.Shape, rng: np.random.Generator) -> Arguments:
