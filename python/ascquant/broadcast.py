@@ -1,13 +1,12 @@
 """The shape rule of the operators whose two inputs broadcast."""
 
-from .call import MAX_RANK, Input
+from .call import Input, require_rank
 
 
 def broadcast_shape(x1: Input, x2: Input) -> tuple[int, ...]:
     """As in NumPy. The sizes may be torch's symbols."""
     for name, given in (("x1", x1), ("x2", x2)):
-        if len(given.shape) > MAX_RANK:
-            raise ValueError(f"{name} has shape {given.shape}; it must have at most {MAX_RANK} dimensions")
+        require_rank(name, given)
     missing = len(x2.shape) - len(x1.shape)
     shape = []
     for first, second in zip((1,) * missing + x1.shape, (1,) * -missing + x2.shape, strict=True):

@@ -11,7 +11,7 @@ They take float32 or float16, with up to 8 dimensions, and give the same dtype. 
 
 from ..algorithms import ALGORITHMS, INTRINSIC, bound
 from ..broadcast import broadcast_shape
-from ..call import MAX_RANK, Call, Output, choose, take_input
+from ..call import Call, Output, choose, require_rank, take_input
 from ..dtypes import listing
 from ..errors import UnsupportedError
 from ..memory import NUMPY, Array, Memory, is_tensor
@@ -35,8 +35,7 @@ def read_algo(name: str, algo: object) -> str:
 
 def prepare_unary(name: str, memory: Memory, x: object, algo: object = INTRINSIC) -> Call:
     values = take_input(memory, OPS[name], "x", x)
-    if len(values.shape) > MAX_RANK:
-        raise ValueError(f"x has shape {values.shape}; it must have at most {MAX_RANK} dimensions")
+    require_rank("x", values)
     return _PreciseCall(memory, OPS[name], (values,), (read_algo(name, algo),), (Output(values.shape, values.dtype),))
 
 
