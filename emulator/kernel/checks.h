@@ -25,6 +25,22 @@ AQ_INLINE void Issue(Pipe pipe, const char* name)
     }
 }
 
+// These two follow CANN's implementation of a function, for the timing model: see runtime/monitor.h.
+AQ_INLINE void Split(uint32_t more)
+{
+    if constexpr (CHECKED) {
+        Sanitizer().Split(more);
+    }
+}
+
+template <Pipe... pipes>
+AQ_INLINE void Stall()
+{
+    if constexpr (CHECKED) {
+        (Sanitizer().Stall(pipes), ...);
+    }
+}
+
 // A rule of the device that only run-time values can break. The rest is a printf format and its arguments.
 #define AQ_CHECK(condition, kind, ...)                                    \
     do {                                                                  \

@@ -86,6 +86,11 @@ public:
 
     // The size of the tensor-level instruction just issued, and the bits of its widest element.
     virtual void Repeat(uint32_t repeats, uint32_t bits) = 0;
+    // CANN builds the tensor-level instruction just issued from this many more.
+    virtual void Split(uint32_t more) = 0;
+    // The scalar unit waits for this pipe inside one of CANN's functions. That takes time, but no page promises it, so
+    // it orders nothing for the sanitizer.
+    virtual void Stall(Pipe pipe) = 0;
     // Ends a register instruction.
     virtual void Execute(const Operation& operation) = 0;
 

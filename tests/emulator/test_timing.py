@@ -48,7 +48,32 @@ CASES = {
         if (m) { for (uint32_t i = 0; i < n; ++i) sum /= 3; } else { for (uint32_t i = 0; i < n; ++i) sum += 3; }
         ub.SetValue(0, sum)""",
     "scalar_reads": "for (uint32_t i = 0; i < n; ++i) ub.SetValue(0, x.GetValue(i * m))",
+    "indices": "CreateVecIndex(ub, 0.0f, n)",
+    "reduce_max": "ReduceMax(ub[16384], ub, ub[2 * 16384], n)",
     "no_flag": "DataCopy(ub, x, 8); DataCopy(y, ub, 8)",
+}
+# What each call leaves for the scalar unit, and whether that must wait for it on the ascend910b and on the ascend950.
+KEPT = "uint64_t kept; GatherMask(out, ub, {}, false, 0, {{1, 1, 8, 0}}, kept)"
+RESULTS = {
+    "nothing_to_fetch": ("Adds(out, ub, 1.0f, 64)", False, False),
+    "count_of_some": (KEPT.format(1), True, True),
+    "count_of_all": (KEPT.format(7), True, False),
+    "counted_sum": ("ReduceSum(out, ub, out[64], 256)", True, True),
+    "sum_of_repeats": ("ReduceSum(out, ub, out[64], 64, 4, 8)", True, False),
+    "maximum": ("ReduceMax(out, ub, out[64], 256)", True, False),
+    "one_repeat_with_index": ("ReduceMin(out, ub, out[64], 64, true)", False, False),
+    "each_repeat": ("WholeReduceSum(out, ub, 64, 4, 1, 1, 8)", False, False),
+    "compare_mask": ("Compare(ub, ub, CMPMODE::EQ, 64, {})", False, True),
+    "set_compare_mask": ("SetCmpMask(ub)", False, True),
+    "squeezed_bytes": (
+        "\n#if __NPU_ARCH__ == 3510\nClearSpr<SpecialPurposeReg::AR>(); GetSpr<SpecialPurposeReg::AR>();\n#endif\n",
+        False,
+        True,
+    ),
+}
+CASES |= {
+    name: f"auto out = ub[16384]; Exp(ub[2 * 16384], ub, n); {call}; DataCopy(ub[8192], x, 8192)"
+    for name, (call, *_) in RESULTS.items()
 }
 # The body of a loop of n rounds in a vector function, with the float registers a and b and the integer ones j and k.
 LOOPS = {
@@ -200,6 +225,21 @@ def test_pipes_overlap_unless_a_flag_or_auto_sync_joins_them():
     assert joined.modelled_us - apart.modelled_us == pytest.approx((22 + 256) / 1850, abs=0.01)
     dependent, free = (launch("load_then_read", n, auto_sync=True).modelled_us for n in (0, 8))
     assert dependent - free == pytest.approx((22 + 256) / 1850, abs=0.02)
+
+
+@pytest.mark.parametrize("name", RESULTS)
+@pytest.mark.parametrize("soc", ["ascend910b", "ascend950"])
+def test_a_copy_is_issued_late_if_the_scalar_unit_must_first_fetch_a_vector_result(name, soc):
+    short, long = (launch(name, n, soc=soc).modelled_us for n in (64, 64 + 4096))
+    waits = RESULTS[name][1 + (soc == "ascend950")]
+    assert (long - short) * 1000 * GIGAHERTZ[soc] == pytest.approx(128 * waits, abs=1)
+
+
+def test_a_function_pays_for_the_start_of_each_instruction_that_it_is_built_from():
+    assert cycles("indices", 64 * 10) == pytest.approx((7 + 9) * 22 + 10)
+    assert cycles("reduce_max", 64) == pytest.approx(22 + 7)
+    assert cycles("reduce_max", 64 * 10) == pytest.approx(3 * 22 + 70)
+    assert cycles("reduce_max", 64 * 10 - 1) == pytest.approx(5 * 22 + 70)
 
 
 def test_sync_all_waits_for_the_slowest_core():

@@ -21,6 +21,7 @@ namespace AscendC {
 template <SpecialPurposeReg spr>
 AQ_INLINE int64_t GetSpr()
 {
+    aqemu::Stall<aqemu::Pipe::V>();
     return aqemu::ReadAr("GetSpr");
 }
 

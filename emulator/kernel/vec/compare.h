@@ -118,6 +118,14 @@ AQ_INLINE T FromCompareMask(const char* what)
     return row.Get<T>(0);
 }
 
+// The ascend950's scalar unit moves the mask, between barriers on all pipes.
+AQ_INLINE void StallForCompareMask()
+{
+    if constexpr (ARCH == 3510) {
+        Stall<Pipe::V, Pipe::MTE2, Pipe::MTE3>();
+    }
+}
+
 }  // namespace aqemu::vec
 
 namespace AscendC {
@@ -151,6 +159,10 @@ AQ_INLINE void Compare(const LocalTensor<T>& src0, const LocalTensor<T>& src1, C
     if (instruction.repeats > 0) {
         Keep(aqemu::thisCore->compareMask, CompareRepeat<T>(instruction, sources, cmpMode, 0));
     }
+    // The ascend950 has no such register, and the scalar unit keeps the mask.
+    if constexpr (aqemu::ARCH == 3510) {
+        aqemu::Stall<aqemu::Pipe::V>();
+    }
 }
 
 template <typename T>
@@ -158,6 +170,7 @@ AQ_INLINE void GetCmpMask(const LocalTensor<T>& dst)
 {
     using namespace aqemu::vec;
     Irregular("GetCmpMask", WholeRepeats(1), 16).Write(dst, 0, Kept(aqemu::thisCore->compareMask), 0, 16, 16);
+    StallForCompareMask();
 }
 
 template <typename T>
@@ -167,6 +180,7 @@ AQ_INLINE void SetCmpMask(const LocalTensor<T>& src)
     aqemu::vec::Row row;
     aqemu::Sanitizer().Read(aqemu::Reach("SetCmpMask", src, 16, 16), row.data, row.undefined, 16);
     aqemu::vec::Keep(aqemu::thisCore->compareMask, row);
+    aqemu::vec::StallForCompareMask();
 }
 
 #if __NPU_ARCH__ == 3510

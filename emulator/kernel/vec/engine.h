@@ -25,6 +25,10 @@ public:
     AQ_INLINE Instruction(const char* api, const Form& form, uint32_t widestBits)
         : name(api), lanes(REPEAT_BITS / widestBits)
     {
+        // A mask of 256 bits goes through UB, where the last instruction may still be reading its own.
+        if (ARCH == 3510 && widestBits == 8 && form.bits != nullptr && !InCounterMode()) {
+            Stall<Pipe::V>();
+        }
         Issue(Pipe::V, name);
         counts = (form.counted && form.setsMask) || (InCounterMode() && !form.ignoresMask);
         uint64_t words[4] = {thisCore->vectorMask[0], thisCore->vectorMask[1]};

@@ -66,6 +66,14 @@ AQ_INLINE void CreateVecIndexOf(const Form& form, const LocalTensor<T>& dst, T f
             part = plus(part, instruction.lanes);
         }
     }
+    // Each further block of the first repeat, and each further repeat, is an Adds of its own.
+    if (ARCH != 3510 && instruction.repeats > 0) {
+        uint32_t adds = instruction.repeats - 1;
+        for (uint32_t at = direct; at < instruction.lanes; at += direct) {
+            adds += instruction.IsActive(0, at);
+        }
+        Split(adds - (adds > 0));
+    }
 }
 
 }  // namespace aqemu::vec

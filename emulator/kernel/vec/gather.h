@@ -141,6 +141,11 @@ AQ_INLINE uint64_t Compress(const LocalView& dst, Operand src, const LocalView* 
     if constexpr (ARCH != 3510) {
         SetMaskRegister(0, count);
     }
+    // The scalar unit fetches the count whether or not the kernel uses it. The ascend950 works out that of whole
+    // repeats.
+    if (ARCH != 3510 || counts || fixed != 0xFF) {
+        Stall<Pipe::V>();
+    }
     return kept;
 }
 

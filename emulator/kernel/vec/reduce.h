@@ -169,6 +169,30 @@ AQ_INLINE uint64_t BytesOfRounds(uint64_t repeats, uint32_t resultBytes, bool ke
     return bytes;
 }
 
+// The older SoCs reduce the results of the repeats in further rounds, and the scalar unit then moves the last result to
+// its place. On the ascend950, it only fetches a sum for GetAccVal.
+template <bool sum, bool counted, typename T>
+AQ_INLINE void TimeRounds(const Instruction& instruction, bool withIndex)
+{
+    bool fetches = sum && counted && sizeof(T) < 8;
+    if constexpr (ARCH != 3510 && !(ARCH == 2201 && sum && counted)) {
+        const bool many = instruction.repeats > 1;
+        const bool third = instruction.repeats > instruction.lanes / (sum ? 1 : 2) || !(sum || withIndex);
+        Split(many ? 1 + third : 0);
+        fetches = fetches || (sum ? !third : many || !withIndex);
+        // A partial last repeat is reduced by itself, and so are the two results.
+        if (counted && many && !instruction.IsActive(instruction.repeats - 1, instruction.lanes - 1)) {
+            for (int round = 0; round < 2; ++round) {
+                Stall<Pipe::V>();
+                Issue(Pipe::V, instruction.name);
+            }
+        }
+    }
+    if (fetches) {
+        Stall<Pipe::V>();
+    }
+}
+
 template <ReduceType type, bool counted, typename T>
 AQ_INLINE void ReduceAll(const char* name, const Form& form, const LocalTensor<T>& dst, const LocalTensor<T>& src,
                          const LocalView& work, bool withIndex)
@@ -225,6 +249,7 @@ AQ_INLINE void ReduceAll(const char* name, const Form& form, const LocalTensor<T
     if constexpr (SUM && counted) {
         Keep(thisCore->lastSum, result.In(order));
     }
+    TimeRounds<SUM, counted, T>(instruction, withIndex);
 }
 
 }  // namespace aqemu::vec

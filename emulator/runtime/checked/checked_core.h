@@ -18,6 +18,8 @@ public:
     [[noreturn]] void Fail(fault::Kind kind, const char* format, ...) override;
     void Issue(Pipe pipe, const char* name) override;
     void Repeat(uint32_t repeats, uint32_t bits) override { timer.Repeat(current_.site->name, repeats, bits); }
+    void Split(uint32_t more) override { timer.Split(more); }
+    void Stall(Pipe pipe) override { timer.Wait(Pipe::S, timer.Set(pipe)); }
     void Execute(const Operation& operation) override { timer.Execute(operation); }
     void Read(const void* src, void* data, void* undefined, size_t bytes) override;
     void Write(void* dst, const void* data, const void* undefined, const void* selected, size_t bytes) override;

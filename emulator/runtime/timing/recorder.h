@@ -22,9 +22,10 @@ class Recorder {
 public:
     Recorder(const Costs& costs, Program& program, uint32_t block, Core& core);
 
-    // An instruction lasts until the next call that is not one of the three after this.
+    // An instruction lasts until the next call that is not one of the four after this.
     void Issue(Pipe pipe, const char* name);
     void Repeat(const char* name, uint32_t repeats, uint32_t bits);
+    void Split(uint32_t more) { tensor_.Split(more); }
     void TouchUb(uint32_t offset, uint32_t bytes, Effect effect);
     void Move(uint64_t gm, uint32_t ub, uint32_t bytes, Transfer transfer);
     void EndInstruction();

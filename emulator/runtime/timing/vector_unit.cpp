@@ -89,7 +89,7 @@ double TensorInstruction::Finish(double& conflicts)
     conflicts += cycles - std::max(arithmetic_, accessWithoutConflicts_);
     arithmetic_ = access_ = accessWithoutConflicts_ = 0;
     banksWrittenBefore_ = 0;
-    return costs_.tensorStart + cycles;
+    return std::exchange(starts_, 1) * costs_.tensorStart + cycles;
 }
 
 // Returns the cycle of the last slot.

@@ -32,6 +32,7 @@ public:
     explicit TensorInstruction(const Costs::Vector& costs) : costs_(costs) {}
 
     void Repeat(const char* name, uint32_t repeats, uint32_t bits);
+    void Split(uint32_t more) { starts_ += more; }
     void Touch(uint32_t offset, uint32_t bytes, Effect effect);
     // Its cycles. Those lost to bank conflicts are also added to `conflicts`.
     double Finish(double& conflicts);
@@ -40,6 +41,7 @@ private:
     void EndRepeat();
 
     const Costs::Vector& costs_;
+    uint32_t starts_ = 1;
     double arithmetic_ = 0;
     double access_ = 0;
     double accessWithoutConflicts_ = 0;
