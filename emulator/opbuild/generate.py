@@ -100,13 +100,15 @@ def parameters(op: Json, arrays: Sequence[str] = ()) -> str:
 def aclnn_exports(op: Json) -> str:
     """ValueDepend makes an integer input an aclIntArray, and adds a first phase in which it is a tensor after all."""
     groups = ", ".join(f"{{{', '.join(group)}}}" for group in (op["inputs"], names(op["attrs"]), op["outputs"]))
-    arguments = f'{{"{op["type"]}", {groups}}}'
+    arguments = f'{{"{op["type"]}", def, {groups}}}'
+    definition = f'static const ops::OpDef& def = aqemu::FindOpDef("{op["type"]}");'
     export = 'extern "C" AQ_EXPORT aclnnStatus'
     forms = {"": parameters(op, op["value_depend"])} | ({"Tensor": parameters(op)} if op["value_depend"] else {})
     first_phases = "".join(
         f"""
 {export} aclnn{op["type"]}{form}GetWorkspaceSize({declared}, uint64_t* workspaceSize, aclOpExecutor** executor)
 {{
+    {definition}
     return aqemu::Prepare({arguments}, workspaceSize, executor);
 }}
 """
@@ -120,6 +122,7 @@ def aclnn_exports(op: Json) -> str:
 
 {export} aqEmulatorInfer{op["type"]}({parameters(op)})
 {{
+    {definition}
     return aqemu::Infer({arguments});
 }}
 """

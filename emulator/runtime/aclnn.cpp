@@ -1,6 +1,7 @@
 #include "aclnn.h"
 
 #include <algorithm>
+#include <cstring>
 #include <memory>
 #include <numeric>
 
@@ -29,6 +30,7 @@ int64_t ElementBits(ge::DataType type)
 std::vector<Port> Ports(const std::vector<const aclTensor*>& tensors, const std::deque<ops::OpParamDef>& defs)
 {
     std::vector<Port> ports;
+    ports.reserve(tensors.size());
     for (size_t i = 0; i < tensors.size(); ++i) {
         if (tensors[i] == nullptr && !defs[i].info.optional) {
             throw Failure(PARAM_NULLPTR, defs[i].info.name + " is a null pointer");
@@ -41,6 +43,7 @@ std::vector<Port> Ports(const std::vector<const aclTensor*>& tensors, const std:
 Node MakeNode(const Arguments& arguments, const ops::OpDef& def)
 {
     std::vector<AttrValue> attrs;
+    attrs.reserve(arguments.attrs.size());
     for (size_t i = 0; i < arguments.attrs.size(); ++i) {
         if (const auto* text = std::get_if<const char*>(&arguments.attrs[i])) {
             attrs.push_back(*text == nullptr ? def.attrs[i].info.defaultValue : AttrValue(std::string(*text)));
@@ -82,13 +85,14 @@ void AddRegions(Launch& launch, const std::vector<const aclTensor*>& tensors, co
 // Every row takes ND. A tensor in another format needs a row that declares it for all ports.
 void CheckFormats(const Arguments& arguments, const ops::OpDef& def, const std::string& soc)
 {
-    std::vector<const aclTensor*> tensors = arguments.inputs;
-    tensors.insert(tensors.end(), arguments.outputs.begin(), arguments.outputs.end());
     const auto isPlain = [](const aclTensor* tensor) { return tensor == nullptr || tensor->format == ge::FORMAT_ND; };
-    const auto odd = std::find_if_not(tensors.begin(), tensors.end(), isPlain);
-    if (odd == tensors.end()) {
+    if (std::all_of(arguments.inputs.begin(), arguments.inputs.end(), isPlain) &&
+        std::all_of(arguments.outputs.begin(), arguments.outputs.end(), isPlain)) {
         return;
     }
+    std::vector<const aclTensor*> tensors = arguments.inputs;
+    tensors.insert(tensors.end(), arguments.outputs.begin(), arguments.outputs.end());
+    const auto odd = std::find_if_not(tensors.begin(), tensors.end(), isPlain);
     const auto port = [&](size_t i) -> const ops::OpParamDef& {
         const size_t inputs = def.inputs.size();
         const ops::OpAICoreConfig& config = def.aicore.configs.at(soc);
@@ -110,10 +114,11 @@ void CheckFormats(const Arguments& arguments, const ops::OpDef& def, const std::
 }
 
 // As in CANN, an optional input has no say in the choice, so the tiling function must check its dtype.
-const Kernel& FindKernel(const Device& device, const std::string& opType, const Node& node)
+const Kernel& FindKernel(const Device& device, const char* opType, const ops::OpDef& def, const Node& node)
 {
-    const std::deque<ops::OpParamDef>& inputs = OpDefs().at(opType).inputs;
+    const std::deque<ops::OpParamDef>& inputs = def.inputs;
     std::vector<int> dtypes;
+    dtypes.reserve(node.inputs.size() + node.outputs.size());
     for (const std::vector<Port>* ports : {&node.inputs, &node.outputs}) {
         for (const Port& port : *ports) {
             dtypes.push_back(port.desc.GetDataType());
@@ -128,13 +133,14 @@ const Kernel& FindKernel(const Device& device, const std::string& opType, const 
         return true;
     };
     for (const KernelSet* set = device.Kernels(); set != nullptr; set = set->next) {
-        for (const Kernel* kernel = set->kernels; kernel != set->kernels + set->count; ++kernel) {
-            if (opType == kernel->opType && fits(*kernel)) {
+        if (std::strcmp(opType, set->kernels->opType) == 0) {
+            const Kernel* end = set->kernels + set->count;
+            if (const Kernel* kernel = std::find_if(set->kernels, end, fits); kernel != end) {
                 return *kernel;
             }
         }
     }
-    std::string text = opType + " has no kernel for the dtype codes";
+    std::string text = std::string(opType) + " has no kernel for the dtype codes";
     for (const int dtype : dtypes) {
         text += " " + std::to_string(dtype);
     }
@@ -152,19 +158,20 @@ void CallHostCode(ge::graphStatus (*function)(Context*), Context context, Status
 
 std::unique_ptr<aclOpExecutor> MakeExecutor(const Arguments& arguments)
 {
-    const ops::OpDef& def = OpDefs().at(arguments.opType);
+    const ops::OpDef& def = arguments.def;
     Node node = MakeNode(arguments, def);
     auto executor = std::make_unique<aclOpExecutor>();
     executor->device = &CurrentDevice();
     Launch& launch = executor->launch;
+    launch.arguments.reserve(def.inputs.size() + def.outputs.size() + 2);  // with the workspace and the tiling
     AddRegions(launch, arguments.inputs, def.inputs, Role::INPUT);
     AddRegions(launch, arguments.outputs, def.outputs, Role::OUTPUT);
-    const Kernel& kernel = FindKernel(*executor->device, arguments.opType, node);
-    CheckFormats(arguments, def, executor->device->Platform().soc);
+    const Kernel& kernel = FindKernel(*executor->device, arguments.opType, def, node);
+    fe::PlatFormInfos platform = executor->device->Platform();
+    CheckFormats(arguments, def, platform.soc);
     // CANN launches nothing when every output is empty.
     const auto written = [](const Region& region) { return region.IsResult() && region.bytes > 0; };
     if (std::any_of(launch.arguments.begin(), launch.arguments.end(), written)) {
-        fe::PlatFormInfos platform = executor->device->Platform();
         if (executor->device->KeepsToOneCore(launch.arguments)) {
             platform.vectorCores = 1;
         }
@@ -187,6 +194,8 @@ std::unique_ptr<aclOpExecutor> MakeExecutor(const Arguments& arguments)
 }
 
 }  // namespace
+
+const ops::OpDef& FindOpDef(const char* opType) { return OpDefs().at(opType); }
 
 aclnnStatus Prepare(const Arguments& arguments, uint64_t* workspaceSize, aclOpExecutor** executor)
 {
@@ -229,7 +238,7 @@ aclnnStatus Execute(void* workspace, uint64_t workspaceSize, aclOpExecutor* exec
 aclnnStatus Infer(const Arguments& arguments)
 {
     return Guarded([&] {
-        const ops::OpDef& def = OpDefs().at(arguments.opType);
+        const ops::OpDef& def = arguments.def;
         Node node = MakeNode(arguments, def);
         // A descriptor with data stands for a constant, whose values a graph hands over only where they are asked for.
         for (size_t i = 0; i < node.inputs.size(); ++i) {

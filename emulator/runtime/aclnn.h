@@ -7,10 +7,17 @@
 
 struct aclOpExecutor;
 
+namespace ops {
+class OpDef;
+}
+
 namespace aqemu {
+
+const ops::OpDef& FindOpDef(const char* opType);
 
 struct Arguments {
     const char* opType;
+    const ops::OpDef& def;
     std::vector<const aclTensor*> inputs;
     std::vector<std::variant<int64_t, const char*, double, bool>> attrs;  // a null string means the default
     std::vector<const aclTensor*> outputs;

@@ -10,7 +10,7 @@ AQ_EXPORT aclTensor* aclCreateTensor(const int64_t* viewDims, uint64_t viewDimsN
                                      int64_t offset, int format, const int64_t* storageDims, uint64_t storageDimsNum,
                                      void* tensorData)
 {
-    if (viewDims == nullptr && viewDimsNum > 0) {
+    if ((viewDims == nullptr && viewDimsNum > 0) || std::max(viewDimsNum, storageDimsNum) > gert::Shape::kMaxDimNum) {
         return nullptr;
     }
     auto* tensor = new aclTensor{{}, offset == 0, format};
@@ -33,6 +33,15 @@ AQ_EXPORT aclTensor* aclCreateTensor(const int64_t* viewDims, uint64_t viewDimsN
         }
     }
     return tensor;
+}
+
+AQ_EXPORT aclnnStatus aclSetRawTensorAddr(aclTensor* tensor, void* addr)
+{
+    if (tensor == nullptr) {
+        return aqemu::PARAM_NULLPTR;
+    }
+    tensor->port.data = static_cast<uint8_t*>(addr);
+    return aqemu::SUCCESS;
 }
 
 AQ_EXPORT aclnnStatus aclDestroyTensor(const aclTensor* tensor)
