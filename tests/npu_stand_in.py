@@ -43,7 +43,7 @@ from torch.utils._pytree import tree_leaves, tree_map_only
 from torch.utils.backend_registration import _setup_privateuseone_for_python_backend
 
 import ascquant
-from ascquant import target
+from ascquant import plan, target
 from ascquant.npu import library, package
 
 aten = torch.ops.aten
@@ -221,14 +221,19 @@ class Npu:
             return None
         result = function(*arguments)
         if name == "aclCreateTensor":
-            self.descriptors[result] = [arguments[-1].value] if all(arguments[0]) else []
+            self.descriptors[result] = [arguments[-1].value or 0] if all(arguments[0]) else []
+        elif name == "aclSetRawTensorAddr":
+            require(arguments[0].value in self.descriptors, "a descriptor was moved after it was freed")
+            pending = [each for made in self.executors.values() for each in made.descriptors]
+            require(arguments[0].value not in pending, "a descriptor was moved between the two phases")
+            self.descriptors[arguments[0].value] = [arguments[1] for _ in self.descriptors[arguments[0].value]]
         elif name == "aclCreateIntArray":
             self.descriptors[result] = []
         elif name.endswith("GetWorkspaceSize") and result == 0:
             if name in self.failures:  # as in CANN, the executor has been set, but is not the caller's to free
                 target.cpu().library._destroy_executor(arguments[-1]._obj)
                 return self.injected(name)
-            handles = [each for each in arguments if isinstance(each, int) and each in self.descriptors]
+            handles = [each.value for each in arguments if isinstance(each, ctypes.c_void_p) and each.value]
             self.executors[arguments[-1]._obj.value] = SimpleNamespace(device=self.current, descriptors=handles)
             arguments[-2]._obj.value += 512  # CANN adds room of its own
         return result
@@ -262,11 +267,11 @@ class Watched(ctypes.CDLL):
     """The emulator's library, with each call passing through Npu.call."""
 
     def __getitem__(self, name):
-        function = super().__getitem__(name)
+        function, npu = super().__getitem__(name), active  # a kept plan frees its descriptors later
 
         def watched(*arguments):
             function.restype, function.argtypes = watched.restype, watched.argtypes
-            return active.call(name, function, *arguments)
+            return npu.call(name, function, *arguments)
 
         watched.__name__, watched.argtypes = name, None
         return watched
@@ -355,6 +360,7 @@ def installed(folder, device_name="Ascend950PR_9599", socs=("ascend950",)):
             yield npu
     finally:
         active = enclosing
+    plan.forget()
     require(not npu.descriptors, "a descriptor was not freed")
     require(not npu.executors, "an executor was not freed")
 

@@ -33,7 +33,7 @@ def test_spellings(name, spellings):
 def test_an_array_made_for_a_type_is_taken_as_that_type(memory):
     for dtype in set(dtypes.ALL) - {dtypes.STRING}:
         array = memory.empty(memory.stored_shape((3, 16), dtype), dtype)
-        assert take(memory, array, dtype.name)[1:] == ((3, 16), dtype)
+        assert take(memory, array, dtype.name)[1:3] == ((3, 16), dtype)
 
 
 @pytest.mark.parametrize("array", [np.array(["ab"]), np.array([b"a"])])

@@ -1,13 +1,13 @@
 """Graph mode's inference, for every operator, against the outputs that Python allocates for the same call."""
 
 from itertools import product
-from types import SimpleNamespace
+from unittest import mock
 
 import pytest
 
 import ascquant as aq
 from ascquant import target
-from ascquant.aclnn import Buffer
+from ascquant.aclnn import Buffer, Library, Request
 from ascquant.check.case import invoke
 from ascquant.check.suite import built_in_cases
 from ascquant.registry import operators
@@ -21,16 +21,32 @@ def launches(op, cases, soc):
     """The (inputs, attributes, outputs) with which these cases would launch the operator. Nothing runs."""
     seen = []
 
-    def record(launched, buffers, attrs, *_):
-        if launched is op:
-            buffers = [Buffer(*each) if isinstance(each, tuple) else each for each in buffers]
-            seen.append((buffers[: len(op.inputs)], dict(zip(op.attrs, attrs, strict=True)), buffers[len(op.inputs) :]))
+    def record(request, *_):
+        if request.op is op:
+            addresses = iter(request.addresses)
+            ports = [
+                Buffer(next(addresses), *each[1:]) if isinstance(each, tuple) else each for each in request.buffers
+            ]
+            seen.append(
+                (ports[: len(op.inputs)], dict(zip(op.attrs, request.attrs, strict=True)), ports[len(op.inputs) :])
+            )
 
+    class Recorded(Request):
+        def __init__(self, library, op, buffers, attrs):
+            super().__init__(library, op, buffers, attrs)
+            self.attrs = attrs
+
+        def point_at(self, addresses):
+            self.addresses = list(addresses)
+
+    library = Library(target.cpu().library.handle)
+    library.submit = record
     for case in cases:
         inputs, options = case.build(case.generator())
-        token = target.emulated.set(target.Target(SimpleNamespace(launch=record), soc))
+        token = target.emulated.set(target.Target(library, soc))
         try:
-            invoke(getattr(aq, op.name), op.name, inputs.values(), options)
+            with mock.patch("ascquant.plan.Request", Recorded):
+                invoke(getattr(aq, op.name), op.name, inputs.values(), options)
         finally:
             target.emulated.reset(token)
         while seen:

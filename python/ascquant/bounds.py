@@ -63,7 +63,7 @@ def require_range(low: int | float, high: int | float, dtype: DType) -> None:
     require_order(low, high)
 
 
-def bound_arrays(memory: Memory, x_dtype: str, low: object, high: object) -> list[Array]:
+def bound_arrays(memory: Memory, x_dtype: str, low: object, high: object, distinct: bool) -> list[Array]:
     """Arrays of x's own dtype stay as they are. Anything else becomes float32 for float x and int64 for integer x."""
     wide = wide_type(x_dtype)
     allowed = INTEGERS if wide is dtypes.INT64 else FLOATS + INTEGERS
@@ -77,7 +77,12 @@ def bound_arrays(memory: Memory, x_dtype: str, low: object, high: object) -> lis
         if (dtype := memory.dtype_name(arrays[-1])) not in allowed:
             raise TypeError(f"{name} has dtype {dtype}; for {x_dtype} x it must be {dtypes.listing(allowed)}")
     if len(numbers) == 2:
-        require_order(numbers[0], numbers[1])
+        first, last = numbers
+        if distinct and held_as("min", first, wide) == held_as("max", last, wide):
+            raise ValueError(
+                f"min is {first} and max is {last}, which are equal in float32; they must differ there too"
+            )
+        require_order(first, last)
     if all(memory.dtype_name(array) == x_dtype for array in arrays):
         return arrays
     return [memory.converted(array, wide) for array in arrays]

@@ -1,19 +1,20 @@
 """A call whose arguments have been checked. The launcher, torch's fake kernels and the oracle all start from one."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import closing
 from numbers import Integral
 from operator import attrgetter
 from typing import NamedTuple
 
 from . import dtypes
-from .aclnn import Described
 from .dtypes import DType
 from .errors import UnsupportedError
 from .memory import Array, Memory
+from .plan import Plan
 from .registry import Operator
+from .results import Results
 
 MAX_RANK = 8
-_NO_ARRAY = (type(None), list)
 _DTYPE = attrgetter("dtype")
 
 
@@ -21,6 +22,9 @@ class Input(NamedTuple):
     array: Array  # None for an optional input that was left out; a list for a ValueDepend input on the host
     shape: tuple[int, ...]
     dtype: DType
+    # Where `prepare` looked at the values: whether those of another call's arguments would have given the same Call.
+    guard: Callable[[Sequence[Array]], bool] | None = None
+    constant: bool = False  # made from a number, and good for any equal one
 
 
 class Output(NamedTuple):
@@ -111,42 +115,15 @@ class Call(NamedTuple):
 
     def results(self, out: object = None) -> tuple[Array, ...]:
         """Fresh outputs, or those in `out` once they are known to fit."""
-        memory, names = self.memory, self.op.outputs
-        if out is None:
-            return tuple([memory.empty(memory.stored_shape(*output), output.dtype) for output in self.outputs])
-        given = split_out(out, names)
-        taken = {name: each.array for name, each in zip(self.op.inputs, self.inputs, strict=True)}
-        for port, value, output in zip(names, given, self.outputs, strict=True):
-            name = f"out's {port}"
-            array = memory.accept(name, value)
-            storage, shape = memory.storage_name(output.dtype), memory.stored_shape(*output)
-            require_layout(name, memory.dtype_name(array), array.shape, storage, shape)
-            if not memory.is_writable_in_place(array):
-                raise ValueError(f"{name} must be writable and contiguous, aligned and in native byte order")
-            for other, argument in taken.items():
-                if not isinstance(argument, _NO_ARRAY) and memory.overlap(array, argument):
-                    raise ValueError(f"{name} overlaps {other}; it must have memory of its own")
-            taken[name] = array
-        return given
+        return Results(self.memory, self.op, self.outputs).of([each.array for each in self.inputs], out)
+
+    def plan(self) -> Plan | None:
+        """None for a call that launches no kernel of ours."""
+        return Plan(self)
 
     def run(self, out: object = None) -> tuple[Array, ...]:
-        """Plain loops and tuples here and in the launcher: on a small input, Python takes most of the time."""
-        memory, op, inputs, attrs, outputs = self
-        target = memory.target()
-        self.require_support(target.soc)
-        results = self.results(out)
-        address, copies = memory.address, []
-        buffers: list[Described | list[int] | None] = []
-        for array, shape, dtype in inputs:
-            if array is None or type(array) is list:
-                buffers.append(array)
-            else:
-                copies.append(memory.dense(array))
-                buffers.append((address(copies[-1]), shape, dtype))
-        for at, (shape, dtype) in enumerate(outputs):
-            buffers.append((address(results[at]), shape, dtype))
-        target.library.launch(op, buffers, attrs, memory.workspace, memory.stream)
-        return results
+        with closing(Plan(self)) as plan:
+            return plan.run([each.array for each in self.inputs], out)
 
     def require_support(self, soc: str) -> None:
         op = self.op
@@ -155,22 +132,3 @@ class Call(NamedTuple):
             ports = ", ".join(f"{name} {dtype.name}" for name, dtype in zip(op.inputs + op.outputs, row, strict=True))
             others = [name for name, rows in op.socs.items() if row in rows] or ["no SoC"]
             raise UnsupportedError(f"{soc} has no {op.name} for {ports}; it runs on {dtypes.listing(others)}")
-
-
-def split_out(out: object, names: Sequence[str]) -> tuple[Array, ...]:
-    """`out` is the result itself, or a tuple where there are several."""
-    if len(names) == 1:
-        return (out,)
-    wanted = f"it must be a tuple ({', '.join(names)})"
-    if not isinstance(out, tuple | list):
-        raise TypeError(f"out is a {type(out).__name__}; {wanted}")
-    if len(out) != len(names):
-        raise ValueError(f"out has {len(out)} entries; {wanted}")
-    return tuple(out)
-
-
-def require_layout(name: str, dtype: str, shape: Sequence[int], right_dtype: str, right_shape: Sequence[int]) -> None:
-    if dtype != right_dtype:
-        raise TypeError(f"{name} has dtype {dtype}; it must be {right_dtype}")
-    if tuple(shape) != tuple(right_shape):
-        raise ValueError(f"{name} has shape {tuple(shape)}; it must be {tuple(right_shape)}")

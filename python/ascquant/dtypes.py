@@ -59,7 +59,7 @@ BY_CODE = {dtype.code: dtype for dtype in ALL}
 _SPELLINGS = BY_NAME | {"float4_e2m1fn": FLOAT4_E2M1, "float4_e2m1fn_x2": FLOAT4_E2M1}
 
 
-def _find(value: object) -> DType | None:
+def find(value: object) -> DType | None:
     if isinstance(value, str):
         return _SPELLINGS.get(value.lower())
     if isinstance(value, int | np.integer) and not isinstance(value, bool):
@@ -80,7 +80,7 @@ def listing(choices: Sequence[object]) -> str:
 
 def parse(argument: str, value: object, allowed: Sequence[DType]) -> DType:
     """Reads a name in any letter case, a NumPy or torch dtype, a GE code or a torch_npu code."""
-    dtype = _find(value)
+    dtype = find(value)
     if dtype is None or dtype not in allowed:
         choices = listing([f"{choice.name} ({choice.code})" for choice in allowed])
         raise TypeError(f"{argument} is {value!r}; it must be {choices}")

@@ -63,13 +63,19 @@ def take_group_list(
     memory: Memory, op: Operator, port: str, value: object, rows: int, counts: bool, padded: bool
 ) -> Input:
     """Checks a list on the host. One on a device is never read back: the kernel clamps it."""
-    of = op.inputs[0]
+    of, at = op.inputs[0], op.inputs.index(port)
     if isinstance(value, list | tuple):
-        return take_input(memory, op, port, memory.integers(checked_integers(port, value, rows, counts, padded, of)))
+        groups = take_input(memory, op, port, memory.integers(checked_integers(port, value, rows, counts, padded, of)))
+        return groups._replace(
+            guard=lambda given: (
+                set(map(type, given[at])) == {int} and not _fault(port, list(given[at]), rows, counts, padded, of)
+            )
+        )
     groups = take_input(memory, op, port, value)
     if len(groups.shape) != 1:
         raise ValueError(f"{port} has shape {groups.shape}; it must have one dimension")
     _require_count(port, groups.shape[0])
-    if (values := memory.read(groups.array)) is not None:
-        _require_fit(port, values, rows, counts, padded, of)
-    return groups
+    if (values := memory.read(groups.array)) is None:
+        return groups
+    _require_fit(port, values, rows, counts, padded, of)
+    return groups._replace(guard=lambda given: not _fault(port, given[at].tolist(), rows, counts, padded, of))

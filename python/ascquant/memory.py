@@ -2,6 +2,10 @@
 
 import sys
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from ctypes import c_size_t
+from functools import partial
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -10,6 +14,7 @@ from . import dtypes, target
 from .dtypes import DType
 
 Array = Any  # a NumPy array or a torch tensor
+LISTS = (list, tuple)
 
 
 def is_tensor(value: object) -> bool:
@@ -20,9 +25,24 @@ def is_tensor(value: object) -> bool:
 class Memory(ABC):
     """The arrays of one library on one device."""
 
+    KINDS: tuple[type, ...]  # without subclasses, which may behave in any way
+    layout: Callable[[Array], object]
+    address: Callable[[Array], int]
+
     @abstractmethod
     def accept(self, name: str, value: object) -> Array:
         """The argument, if it is such an array."""
+
+    def signature(self, arguments: Sequence[Any]) -> tuple[object, ...]:
+        """All that `prepare` sees of these arguments, but for the values in arrays and lists."""
+        kinds, layout = self.KINDS, self.layout
+        # With its type, since True == 1 == 1.0.
+        return tuple(
+            [
+                layout(each) if (kind := type(each)) in kinds else (kind, len(each) if kind in LISTS else each)
+                for each in arguments
+            ]
+        )
 
     @abstractmethod
     def dtype_name(self, array: Array) -> str: ...
@@ -57,8 +77,11 @@ class Memory(ABC):
     def converted(self, array: Array, dtype: DType) -> Array: ...
 
     @abstractmethod
+    def allocator(self, shape: tuple[int, ...], dtype: DType) -> Callable[[], Array]:
+        """Makes arrays of this stored shape."""
+
     def empty(self, shape: tuple[int, ...], dtype: DType) -> Array:
-        """An array of this stored shape."""
+        return self.allocator(shape, dtype)()
 
     @abstractmethod
     def dense(self, array: Array) -> Array:
@@ -66,9 +89,6 @@ class Memory(ABC):
 
     @abstractmethod
     def is_writable_in_place(self, array: Array) -> bool: ...
-
-    @abstractmethod
-    def address(self, array: Array) -> int: ...
 
     @abstractmethod
     def overlap(self, first: Array, second: Array) -> bool: ...
@@ -80,11 +100,14 @@ class Memory(ABC):
         return None
 
     def workspace(self, size: int) -> tuple[Array, int]:
-        array = self.empty((size,), dtypes.UINT8)
-        return array, self.address(array)
+        """Like the target and the stream, it is the host's unless a device has its own."""
+        array = np.empty(size, np.uint8)
+        return array, NUMPY.address(array)
 
 
 class NumpyMemory(Memory):
+    KINDS = (np.ndarray,)
+    layout = attrgetter("shape", "dtype")
     # dtype.name takes microseconds.
     _NAMES = {dtype.storage: dtype.storage.name for dtype in dtypes.ALL} | {dtypes.STRING.storage: "string"}
 
@@ -119,8 +142,8 @@ class NumpyMemory(Memory):
         with np.errstate(over="ignore"):
             return array.astype(dtype.storage, copy=False)
 
-    def empty(self, shape: tuple[int, ...], dtype: DType) -> Array:
-        return np.empty(shape, dtype.storage)
+    def allocator(self, shape: tuple[int, ...], dtype: DType) -> Callable[[], Array]:
+        return partial(np.empty, shape, dtype.storage)
 
     @staticmethod
     def _is_dense(array: Array) -> bool:
@@ -133,8 +156,10 @@ class NumpyMemory(Memory):
     def is_writable_in_place(self, array: Array) -> bool:
         return self._is_dense(array) and array.flags.writeable
 
-    def address(self, array: Array) -> int:
-        return int(array.ctypes.data)
+    @staticmethod
+    def address(array: "np.ndarray[Any, Any]") -> int:
+        # NumPy's C ABI keeps it just after the object's header. array.ctypes.data takes ten times as long.
+        return c_size_t.from_address(id(array) + object.__basicsize__).value
 
     def overlap(self, first: Array, second: Array) -> bool:
         return bool(np.may_share_memory(first, second))

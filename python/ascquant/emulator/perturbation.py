@@ -24,11 +24,11 @@ def _read(value: object) -> tuple[int, int]:
 class _PerturbedLibrary(Library):
     """The fast mode. Its setting belongs to a thread and ours to a context, so it is made for each launch."""
 
-    def launch(self, *arguments: Any, **options: Any) -> None:
+    def submit(self, *arguments: Any, **options: Any) -> None:
         select = bind(self.handle, "aqEmulatorPerturb", None, [c_uint32, c_uint32])
         try:
             select(*perturbation.get())
-            super().launch(*arguments, **options)
+            super().submit(*arguments, **options)
         finally:
             select(0, 0)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from .. import target
-from ..aclnn import Library
+from ..aclnn import Library, Request
 from ..registry import Operator, library_folder
 from .compiler import compile_library
 from .perturbation import perturb as perturbed
@@ -71,11 +71,12 @@ class CheckedLibrary(Library):
         super().__init__(target.cpu().library.handle)
         self._soc, self._run, self._hazards = soc, run, hazards
 
-    def launch(self, op: Operator, buffers: Sequence[Any], *arguments: Any, **options: Any) -> None:
-        kernels = _operator_library(op.name, self._soc.name, _part(op, self._soc.name, buffers))
+    def submit(self, request: Request, *arguments: Any, **options: Any) -> None:
+        op = request.op
+        kernels = _operator_library(op.name, self._soc.name, _part(op, self._soc.name, request.buffers))
         # Our kernels do not lean on the compiler's auto-sync.
         with checking(kernels, self._soc, auto_sync=False, hazards=self._hazards) as report:
-            super().launch(op, buffers, *arguments, **options)
+            super().submit(request, *arguments, **options)
         if report.finished:
             self._run.launches.append(Launch.of(op.type, report, self._soc))
 

@@ -8,6 +8,7 @@ import torch
 import torch_npu
 
 from ..aclnn import FORMAT_ND
+from ..dtypes import UINT8
 from ..memory import NUMPY, Array
 from ..target import Target
 from ..torch.memory import TorchMemory, dtype_name
@@ -35,6 +36,10 @@ class NpuMemory(TorchMemory):
         # them all on the stream, though not until they have run. So it is read last, and for every launch.
         handle: int = torch_npu.npu.current_stream(self.device).npu_stream
         return handle
+
+    def workspace(self, size: int) -> tuple[Array, int]:
+        array = self.empty((size,), UINT8)
+        return array, self.address(array)
 
     def integers(self, values: list[int]) -> Array:
         with self.selected():

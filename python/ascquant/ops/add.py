@@ -1,10 +1,12 @@
 import numpy as np
 
 from ..broadcast import broadcast_shape
-from ..call import Call, Output, require_layout, take_input
+from ..call import Call, Output, take_input
 from ..dtypes import COMPLEX128, FLOAT64, STRING
-from ..memory import NUMPY, Array, Memory, is_tensor
+from ..entry import enter
+from ..memory import Array, Memory, is_tensor
 from ..registry import operators
+from ..results import require_layout
 
 OP = operators()["add"]
 # No AI Core adds these.
@@ -14,7 +16,12 @@ _RESULTS = {(x1, x2): y for rows in OP.socs.values() for x1, x2, y in rows} | {(
 _ALLOWED = (*OP.dtypes["x1"], *WITHOUT_KERNEL)
 
 
-class _LibraryCall(Call):
+class _WithoutKernel(Call):
+    def plan(self) -> None:
+        return None
+
+
+class _LibraryCall(_WithoutKernel):
     """Runs in NumPy on the host, in torch on an NPU, and as CANN's own Add in a graph."""
 
     @property
@@ -40,7 +47,7 @@ class _LibraryCall(Call):
         return (y,)
 
 
-class _StringCall(Call):
+class _StringCall(_WithoutKernel):
     """The result's dtype has a length, which is the sum of the inputs'."""
 
     def results(self, out: object = None) -> tuple[Array, ...]:
@@ -86,8 +93,4 @@ def add(x1: Array, x2: Array, *, src_type: object = None, out: Array | None = No
     Returns:
         The sum, in the inputs' dtype, or in float32 if they differ.
     """
-    if is_tensor(x1):
-        from ..torch.add import call
-
-        return call(x1, x2, src_type, out)
-    return prepare(NUMPY, x1, x2, src_type).run(out)[0]
+    return enter(OP.name, prepare, (x1, x2, src_type), out)[0]

@@ -1,8 +1,9 @@
 from .. import dtypes
 from ..call import Call, Input, Output, output_like, require_rank, take_input
 from ..dtypes import INT4, INT32, STRING, UINT1, DType
+from ..entry import enter
 from ..errors import UnsupportedError
-from ..memory import NUMPY, Array, Memory, is_tensor
+from ..memory import Array, Memory
 from ..registry import operators
 from ..routes import route
 
@@ -17,12 +18,6 @@ def launches(soc: str) -> dict[tuple[DType, ...], int]:
     return {pair: len(steps) for pair in PAIRS if (steps := route(soc, *pair))}
 
 
-class _Step(Call):
-    def results(self, out: object = None) -> tuple[Array, ...]:
-        """The whole cast has checked `out`, perhaps under another type's name."""
-        return super().results() if out is None else (out,)
-
-
 class RoutedCall(Call):
     """A cast whose pair may have no kernel of its own."""
 
@@ -34,21 +29,13 @@ class RoutedCall(Call):
 
     def steps(self, soc: str) -> tuple[Call, ...]:
         self.require_support(soc)
-        array, shape, source = self.inputs[0]
+        array, shape, source = self.inputs[0][:3]
         return tuple(
             [
-                _Step(self.memory, OP, (Input(array, shape, first),), (second.code,), (Output(shape, second),))
+                Call(self.memory, OP, (Input(array, shape, first),), (second.code,), (Output(shape, second),))
                 for first, second in route(soc, source, self.outputs[0].dtype)
             ]
         )
-
-    def run(self, out: object = None) -> tuple[Array, ...]:
-        *earlier, last = self.steps(self.memory.target().soc)
-        results = self.results(out)
-        if earlier:
-            last = last._replace(inputs=(last.inputs[0]._replace(array=earlier[0].run()[0]),))
-        last.run(results[0])
-        return results
 
 
 def read_dst_type(dst_type: object) -> DType:
@@ -78,8 +65,4 @@ def cast(x: Array, dst_type: object, *, src_type: object = None, out: Array | No
         float8_e4m3fn, and the largest value in float4. An integer keeps the low bits of an integer. From a float it
         truncates and saturates, to int32 if it is narrower; NaN gives 0, and inf its own limit. bool is x != 0.
     """
-    if is_tensor(x):
-        from ..torch.cast import call
-
-        return call(x, dst_type, src_type, out)
-    return prepare(NUMPY, x, dst_type, src_type).run(out)[0]
+    return enter(OP.name, prepare, (x, dst_type, src_type), out)[0]

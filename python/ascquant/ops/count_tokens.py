@@ -1,7 +1,8 @@
 from .. import dtypes
 from ..call import Call, Output, require_rank, take_input, whole_number
+from ..entry import enter
 from ..groups import MAX_GROUPS
-from ..memory import NUMPY, Array, Memory, is_tensor
+from ..memory import Array, Memory
 from ..registry import operators
 from .histogram_v2 import require_countable
 
@@ -30,8 +31,4 @@ def count_tokens(expert_ids: Array, num_experts: int, *, out: Array | None = Non
     Returns:
         Exact int32 counts of shape (num_experts,). They are a group list for `group_list_type="counts"`.
     """
-    if is_tensor(expert_ids):
-        from ..torch.count_tokens import call
-
-        return call(expert_ids, num_experts, out)
-    return prepare(NUMPY, expert_ids, num_experts).run(out)[0]
+    return enter(OP.name, prepare, (expert_ids, num_experts), out)[0]

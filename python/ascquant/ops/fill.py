@@ -9,6 +9,7 @@ from .. import dtypes
 from ..bounds import FLOAT32_OVERFLOW
 from ..call import MAX_RANK, Call, Input, Output, take_input
 from ..memory import NUMPY, Array, Memory, is_tensor
+from ..plan import run
 from ..registry import operators
 
 OP = operators()["fill"]
@@ -50,9 +51,14 @@ def _is_symbol(size: object) -> bool:
     return type(size).__name__ == "SymInt"
 
 
-def checked_sizes(dims: object) -> list[Any]:
+def require_sequence(dims: object) -> Sequence[Any]:
     if not isinstance(dims, list | tuple):
         raise TypeError(f"dims is a {type(dims).__name__}; it must be a list, a tuple, or an array like the others")
+    return dims
+
+
+def checked_sizes(dims: object) -> list[Any]:
+    dims = require_sequence(dims)
     if len(dims) > MAX_RANK:
         raise ValueError(f"dims has {len(dims)} entries; it must have at most {MAX_RANK}")
     for axis, size in enumerate(dims):
@@ -82,9 +88,10 @@ def prepare(memory: Memory, dims: object, value: object, src_type: object = None
         if (known := memory.read(given.array)) is None and given.shape != (len(shape),):
             raise ValueError(f"out's y has shape {tuple(shape)}; it must have {given.shape[0]} dimensions")
         sizes = checked_sizes(shape if known is None else known)
+        given = given._replace(guard=lambda others: memory.read(others[0]) == known)
     else:
         sizes = checked_sizes(dims)
-        given = Input(sizes, (len(sizes),), dtypes.INT64)
+        given = Input(sizes, (len(sizes),), dtypes.INT64, lambda others: checked_sizes(others[0]) == sizes)
     if math.prod([size for size in sizes if not _is_symbol(size) and size]) * element.array.itemsize >= MAX_BYTES:
         raise ValueError(f"dims is {sizes}; the result must take less than 2^62 bytes")
     return Call(memory, OP, (given, element), (), (Output(tuple(sizes), element.dtype),))
@@ -122,9 +129,10 @@ def fill(dims: Array | Sequence[int], value: Value, *, src_type: object = None, 
         from ..torch.fill import call
 
         return call(dims, value, src_type, out)
-    checked = prepare_numpy(dims, value, src_type)
-    if checked.outputs[0].dtype is not dtypes.STRING:
-        return checked.run(out)[0]
+    element = value_array(NUMPY, value)
+    if NUMPY.dtype_name(element) != "string":
+        return run(prepare, NUMPY, (dims, element, src_type), out)[0]
+    checked = prepare(NUMPY, dims, element, src_type)
     result = strings_like(checked, out)  # no AI Core takes strings
     result[...] = checked.inputs[1].array.reshape(())
     return result

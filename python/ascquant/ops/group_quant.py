@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from .. import dtypes
 from ..call import MAX_RANK, Call, output_like, take_input, take_optional
 from ..dtypes import DType
+from ..entry import enter
 from ..groups import list_type_code, take_group_list
-from ..memory import NUMPY, Array, Memory, is_tensor
+from ..memory import Array, Memory
 from ..registry import operators
 
 OP = operators()["group_quant"]
@@ -69,8 +70,4 @@ def group_quant(
         clamp(rint(x * scale + offset)), where the multiply and the add each round to float32 and NaN gives 0.
         int4 is stored as uint8 [rows, columns / 2], with the even column in the low four bits.
     """
-    if is_tensor(x):
-        from ..torch.group_quant import call
-
-        return call(x, scale, group_index, offset, dst_type, group_list_type, padded, out)
-    return prepare(NUMPY, x, scale, group_index, offset, dst_type, group_list_type, padded).run(out)[0]
+    return enter(OP.name, prepare, (x, scale, group_index, offset, dst_type, group_list_type, padded), out)[0]

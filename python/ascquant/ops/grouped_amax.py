@@ -1,8 +1,9 @@
 from collections.abc import Sequence
 
 from ..call import Call, Output, require_rank, take_input
+from ..entry import enter
 from ..groups import list_type_code, take_group_list
-from ..memory import NUMPY, Array, Memory, is_tensor
+from ..memory import Array, Memory
 from ..registry import operators
 
 OP = operators()["grouped_amax"]
@@ -37,8 +38,4 @@ def grouped_amax(
     Returns:
         Each group's max |x|, in the dtype of x. It is 0 for an empty group, and NaN wins.
     """
-    if is_tensor(x):
-        from ..torch.grouped_amax import call
-
-        return call(x, group_list, group_list_type, padded, out)
-    return prepare(NUMPY, x, group_list, group_list_type, padded).run(out)[0]
+    return enter(OP.name, prepare, (x, group_list, group_list_type, padded), out)[0]

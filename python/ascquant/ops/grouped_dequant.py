@@ -3,8 +3,9 @@ from collections.abc import Sequence
 from .. import dtypes
 from ..call import Call, Output, require_rank, take_input
 from ..dtypes import DType
+from ..entry import enter
 from ..groups import list_type_code, take_group_list
-from ..memory import NUMPY, Array, Memory, is_tensor
+from ..memory import Array, Memory
 from ..registry import operators
 
 OP = operators()["grouped_dequant"]
@@ -66,8 +67,4 @@ def grouped_dequant(
     Returns:
         y / scale, correctly rounded to float32 with subnormals kept, and then rounded to `dtype`.
     """
-    if is_tensor(y):
-        from ..torch.grouped_dequant import call
-
-        return call(y, scale, group_list, src_type, dtype, group_list_type, padded, out)
-    return prepare(NUMPY, y, scale, group_list, src_type, dtype, group_list_type, padded).run(out)[0]
+    return enter(OP.name, prepare, (y, scale, group_list, src_type, dtype, group_list_type, padded), out)[0]

@@ -3,8 +3,9 @@ from collections.abc import Sequence
 from .. import dtypes
 from ..call import Call, Output, choose, require_rank, take_input
 from ..dtypes import DType
+from ..entry import enter
 from ..groups import list_type_code, take_group_list
-from ..memory import NUMPY, Array, Memory, is_tensor
+from ..memory import Array, Memory
 from ..registry import operators
 
 OP = operators()["grouped_quant_max"]
@@ -69,10 +70,5 @@ def grouped_quant_max(
         y: the shape of x, with hifloat8 stored as uint8. Overflow and inf saturate, and NaN gives code 0.
         amax: each group's max |x| before scaling, in the dtype of x. It is 0 for an empty group, and NaN wins.
     """
-    if is_tensor(x):
-        from ..torch.grouped_quant_max import call
-
-        y, amax = call(x, scale, group_list, dst_type, round_mode, group_list_type, padded, out)
-    else:
-        y, amax = prepare(NUMPY, x, scale, group_list, dst_type, round_mode, group_list_type, padded).run(out)
+    y, amax = enter(OP.name, prepare, (x, scale, group_list, dst_type, round_mode, group_list_type, padded), out)
     return y, amax

@@ -2,8 +2,9 @@ import math
 from collections.abc import Callable
 
 from .. import dtypes
-from ..bounds import as_number, bound_arrays, held_as, require_range, wide_type
+from ..bounds import as_number, bound_arrays, require_range, wide_type
 from ..call import Call, Input, Output, take_input, whole_number
+from ..entry import enter
 from ..memory import NUMPY, Array, Memory, is_tensor
 from ..registry import operators
 from .min_max import min_max, take_values
@@ -40,12 +41,24 @@ def prepare(memory: Memory, x: object, min: object, max: object, bins: object = 
             raise ValueError(f"{name} has shape {bound.shape}; it must have one element")
     if (known := memory.read_one(low.array)) is not None:
         require_range(known, memory.read_one(high.array), wide)
+        high = high._replace(
+            guard=lambda given: -math.inf < memory.read_one(given[1]) <= memory.read_one(given[2]) < math.inf
+        )
     return Call(memory, OP, (values, low, high), (count, dtype.code), (Output((count,), dtype),))
 
 
-def prepare_numpy(x: object, low: object, high: object, bins: object, y_dtype: object) -> Call:
-    low, high = bound_arrays(NUMPY, _take_x(NUMPY, x).dtype.name, low, high)
-    return prepare(NUMPY, x, low, high, bins, y_dtype)
+def take_bounds(memory: Memory, x: object, low: object, high: object, distinct: bool) -> list[Array]:
+    return bound_arrays(memory, _take_x(memory, x).dtype.name, low, high, distinct)
+
+
+def prepare_any(
+    memory: Memory, x: object, low: object, high: object, bins: object, y_dtype: object, distinct: bool = False
+) -> Call:
+    """Takes any bounds that the public functions do. `distinct` refuses numbers that the kernel would see as equal."""
+    arrays = take_bounds(memory, x, low, high, distinct)
+    call = prepare(memory, x, arrays[0], arrays[1], bins, y_dtype)
+    inputs = zip(call.inputs, (x, low, high), strict=True)
+    return call._replace(inputs=tuple([each._replace(constant=type(given) in (int, float)) for each, given in inputs]))
 
 
 def histogram_v2(
@@ -64,29 +77,27 @@ def histogram_v2(
     Returns:
         The counts, of shape (bins,). Bounds on an NPU are not read back, and give zeros if they are no range.
     """
-    if is_tensor(x):
-        from ..torch.histogram_v2 import call
+    return enter(OP.name, prepare_any, (x, min, max, bins, y_dtype, False), out)[0]
 
-        return call(x, min, max, bins, y_dtype, out)[0]
-    return prepare_numpy(x, min, max, bins, y_dtype).run(out)[0]
+
+def _memory_of(x: Array) -> Memory:
+    if not is_tensor(x):
+        return NUMPY
+    from ..torch.histogram_v2 import memory_of
+
+    return memory_of(x)
 
 
 def histc_bounds(
-    memory: Memory, x: object, bins: object, low: object, high: object, find: Callable[[Array], tuple[Array, Array]]
+    x: object, low: object, high: object, find: Callable[[Array], tuple[Array, Array]]
 ) -> tuple[Array, Array]:
     """The bounds as given, or the data's own range from `find`."""
-    read_options(bins, "int32")
-    wide = wide_type(_take_x(memory, x).dtype.name)
     first, last = as_number("min", low), as_number("max", high)
     if first is None or last is None:
         raise TypeError("histc takes numbers for min and max; histogram_v2 takes arrays too")
     if first != last:
-        if held_as("min", first, wide) == held_as("max", last, wide):
-            raise ValueError(
-                f"min is {first} and max is {last}, which are equal in float32; they must differ there too"
-            )
         return first, last
-    found = find(x)
+    found, memory = find(x), _memory_of(x)
     for bound in found:
         if (value := memory.read_one(bound)) is not None and not math.isfinite(value):
             raise ValueError(f"x holds {value}, so it has no range of its own; pass min and max")
@@ -99,9 +110,4 @@ def histc(x: Array, bins: int = 100, min: float = 0, max: float = 0, *, out: Arr
     Equal bounds mean the data's own range. An NPU finds it without waiting for the host, and gives zeros if x holds NaN
     or inf. On the host that is a ValueError.
     """
-    memory: Memory = NUMPY
-    if is_tensor(x):
-        from ..torch.histogram_v2 import memory_of
-
-        memory = memory_of(x)
-    return histogram_v2(x, *histc_bounds(memory, x, bins, min, max, min_max), bins=bins, out=out)
+    return enter(OP.name, prepare_any, (x, *histc_bounds(x, min, max, min_max), bins, "int32", True), out)[0]

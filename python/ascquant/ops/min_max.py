@@ -1,6 +1,7 @@
 from ..bounds import wide_type
 from ..call import Call, Input, Output, require_rank, take_input
-from ..memory import NUMPY, Array, Memory, is_tensor
+from ..entry import enter
+from ..memory import Array, Memory
 from ..registry import operators
 
 OP = operators()["min_max"]
@@ -27,10 +28,5 @@ def min_max(x: Array, *, out: tuple[Array, Array] | None = None) -> tuple[Array,
         Two arrays of shape (1,): float32 for float x and int64 for integer x. Both are NaN if x holds one, and 0 if
         x is empty. A zero has no sign.
     """
-    if is_tensor(x):
-        from ..torch.min_max import call
-
-        low, high = call(x, out)
-    else:
-        low, high = prepare(NUMPY, x).run(out)
+    low, high = enter(OP.name, prepare, (x,), out)
     return low, high

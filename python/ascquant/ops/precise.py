@@ -9,12 +9,16 @@ They take float32 or float16, with up to 8 dimensions, and give the same dtype. 
     precision_0ulp_ftz_true     correctly rounded, and flushes them; for div
 """
 
+from collections.abc import Callable
+from functools import partial
+
 from ..algorithms import ALGORITHMS, INTRINSIC, bound
 from ..broadcast import broadcast_shape
 from ..call import Call, Output, choose, require_rank, take_input
 from ..dtypes import listing
+from ..entry import enter
 from ..errors import UnsupportedError
-from ..memory import NUMPY, Array, Memory, is_tensor
+from ..memory import Array, Memory
 from ..registry import operators
 
 OPS = {name: operators()[name] for name in ALGORITHMS}
@@ -48,12 +52,11 @@ def prepare_div(memory: Memory, x1: object, x2: object, algo: object = INTRINSIC
     return _PreciseCall(memory, op, (top, bottom), (read_algo("div", algo),), (quotient,))
 
 
-def _unary(name: str, x: Array, algo: str, out: Array | None) -> Array:
-    if is_tensor(x):
-        from ..torch.precise import call
+PREPARE: dict[str, Callable[..., Call]] = {name: partial(prepare_unary, name) for name in OPS} | {"div": prepare_div}
 
-        return call(name, (x,), algo, out)
-    return prepare_unary(name, NUMPY, x, algo).run(out)[0]
+
+def _unary(name: str, x: Array, algo: str, out: Array | None) -> Array:
+    return enter(name, PREPARE[name], (x, algo), out)[0]
 
 
 def exp(x: Array, algo: str = INTRINSIC, *, out: Array | None = None) -> Array:
@@ -109,8 +112,4 @@ def div(x1: Array, x2: Array, algo: str = INTRINSIC, *, out: Array | None = None
     Beside `exp`'s algorithms, "precision_0ulp_ftz_false" and "precision_0ulp_ftz_true" round correctly.
     "diff_compensation" is the latter.
     """
-    if is_tensor(x1):
-        from ..torch.precise import call
-
-        return call("div", (x1, x2), algo, out)
-    return prepare_div(NUMPY, x1, x2, algo).run(out)[0]
+    return enter("div", prepare_div, (x1, x2, algo), out)[0]

@@ -4,7 +4,8 @@ from .. import dtypes
 from ..bounds import as_number, held_as
 from ..call import Call, Output, require_rank, take_input, take_optional, whole_number
 from ..dtypes import DType
-from ..memory import NUMPY, Array, Memory, is_tensor
+from ..entry import enter
+from ..memory import Array, Memory
 from ..registry import operators
 
 OP = operators()["scale_from_amax"]
@@ -72,8 +73,4 @@ def scale_from_amax(
     Returns:
         float32 in the shape of amax. Each step is correctly rounded with subnormals kept, and gives FLT_MAX for inf.
     """
-    if is_tensor(amax):
-        from ..torch.scale_from_amax import call
-
-        return call(amax, previous, dst_type, target, margin, power_of_two, inverse, out)
-    return prepare(NUMPY, amax, previous, dst_type, target, margin, power_of_two, inverse).run(out)[0]
+    return enter(OP.name, prepare, (amax, previous, dst_type, target, margin, power_of_two, inverse), out)[0]

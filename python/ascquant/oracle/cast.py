@@ -112,7 +112,7 @@ def _encode(real: Host, imaginary: Host | None, dtype: DType) -> Host:
 def cast(x: Host, dst_type: object, *, src_type: object = None, out: Host | None = None) -> Host:
     """The reference for `ascquant.cast`."""
     call = prepare(NUMPY, x, dst_type, src_type)
-    (array, _, source), (_, target) = call.inputs[0], call.outputs[0]
+    array, source, target = call.inputs[0].array, call.inputs[0].dtype, call.outputs[0].dtype
     result: Host = call.results(out)[0]
     stored, written = NUMPY.dense(array).reshape(-1), 0
     y = np.asarray(result).reshape(-1).view(np.uint8)

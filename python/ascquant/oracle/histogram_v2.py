@@ -3,8 +3,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..call import Call
 from ..memory import NUMPY
-from ..ops.histogram_v2 import histc_bounds, prepare_numpy
+from ..ops.histogram_v2 import histc_bounds, prepare_any
 from .grouped_amax import CHUNK
 from .min_max import min_max
 
@@ -43,7 +44,10 @@ def histogram_v2(
     out: Host | None = None,
 ) -> Host:
     """The reference for `ascquant.histogram_v2`."""
-    call = prepare_numpy(x, min, max, bins, y_dtype)
+    return _count(prepare_any(NUMPY, x, min, max, bins, y_dtype), out)
+
+
+def _count(call: Call, out: Host | None) -> Host:
     x, low, high = (each.array for each in call.inputs)
     y: Host = call.results(out)[0]
     find = _integer_bins if x.dtype.kind in "iu" else _float_bins
@@ -59,4 +63,5 @@ def histogram_v2(
 
 def histc(x: Host, bins: int = 100, min: float = 0, max: float = 0, *, out: Host | None = None) -> Host:
     """The reference for `ascquant.histc`."""
-    return histogram_v2(x, *histc_bounds(NUMPY, x, bins, min, max, min_max), bins=bins, out=out)
+    low, high = histc_bounds(x, min, max, min_max)
+    return _count(prepare_any(NUMPY, x, low, high, bins, "int32", distinct=True), out)

@@ -4,8 +4,8 @@ import torch
 
 from .. import dtypes
 from ..call import Call
-from ..ops.fill import OP, checked_sizes, prepare, take_dims, value_array
-from .library import TorchOperator, are_real
+from ..ops.fill import OP, checked_sizes, prepare, require_sequence, take_dims, value_array
+from .library import Arguments, TorchOperator, are_real
 from .memory import TorchMemory, first_device
 
 
@@ -14,7 +14,15 @@ def _as_stored(memory: TorchMemory, dims: object, value: object, src_type: objec
     return prepare(memory, dims, value)
 
 
-_operator = TorchOperator(OP, "(SymInt[] dims, Tensor value, str? src_type=None) -> Tensor", prepare, _as_stored)
+def _to_schema(dims: Any, *others: object) -> Arguments:
+    if isinstance(dims, list) and not torch.compiler.is_compiling():
+        dims = checked_sizes(dims)  # torch's own check of a SymInt[] would not name the cause
+    return dims, *others
+
+
+_operator = TorchOperator(
+    OP, "(SymInt[] dims, Tensor value, str? src_type=None) -> Tensor", prepare, _to_schema, _as_stored
+)
 
 
 def call(dims: Any, value: object, src_type: object, out: object) -> torch.Tensor:
@@ -25,8 +33,6 @@ def call(dims: Any, value: object, src_type: object, out: object) -> torch.Tenso
         take_dims(TorchMemory(dims.device), dims)
         # With the shape at hand in out, nothing needs to wait for the values of dims.
         if isinstance(out, torch.Tensor) and dims.device.type == "npu" and are_real([dims, element]):
-            return _operator((dims, element), (name, out.shape), out)[0]
+            return _operator.enter(prepare, (dims, element, name, out.shape), out)[0]
         dims = dims.tolist()
-    if not torch.compiler.is_compiling():  # torch's own check of a SymInt[] would not name the cause
-        dims = checked_sizes(dims)
-    return _operator((list(dims), element), (name,), out)[0]
+    return _operator.enter(prepare, (list(require_sequence(dims)), element, name), out)[0]

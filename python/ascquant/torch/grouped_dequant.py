@@ -2,17 +2,10 @@ import torch
 
 from ..groups import LIST_TYPES, list_type_code
 from ..ops.grouped_dequant import OP, prepare, read_types
-from .library import TorchOperator, group_list_tensor
-
-_operator = TorchOperator(
-    OP,
-    '(Tensor y, Tensor scale, Tensor group_list, str? src_type=None, str dtype="float32", '
-    'str group_list_type="cumsum", bool padded=False) -> Tensor',
-    prepare,
-)
+from .library import Arguments, TorchOperator, group_list_tensor
 
 
-def call(
+def _to_schema(
     y: torch.Tensor,
     scale: object,
     group_list: object,
@@ -20,8 +13,16 @@ def call(
     dtype: object,
     group_list_type: object,
     padded: bool,
-    out: object,
-) -> torch.Tensor:
+) -> Arguments:
     (source, result), list_type = read_types(src_type, dtype), list_type_code(group_list_type)
     groups = group_list_tensor("group_list", group_list, y, bool(list_type), padded, of="y")
-    return _operator((y, scale, groups), (source, result.name, LIST_TYPES[list_type], bool(padded)), out)[0]
+    return y, scale, groups, source, result.name, LIST_TYPES[list_type], bool(padded)
+
+
+TorchOperator(
+    OP,
+    '(Tensor y, Tensor scale, Tensor group_list, str? src_type=None, str dtype="float32", '
+    'str group_list_type="cumsum", bool padded=False) -> Tensor',
+    prepare,
+    _to_schema,
+)

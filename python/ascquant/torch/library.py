@@ -6,9 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import torch
 
-from ..call import Call, require_layout, split_out
+from ..entry import FOR_TENSORS, Prepare
 from ..groups import checked_integers
+from ..memory import LISTS
+from ..plan import run
 from ..registry import Operator
+from ..results import require_layout, split_out
 from .graph import Converter
 from .memory import CPU, TorchMemory, dtype_name, first_device, require_tensor
 
@@ -16,7 +19,9 @@ if TYPE_CHECKING:
     from ..npu.memory import NpuMemory
 
 Tensors = tuple[torch.Tensor, ...]
+Arguments = Sequence[Any]
 
+_PLAIN = (type(None), int, float, *LISTS)  # what else an input may be given as
 _library = torch.library.Library("ascquant", "DEF")
 
 
@@ -41,10 +46,15 @@ def _npu_memory(device: torch.device) -> "NpuMemory":
 
 class TorchOperator:
     def __init__(
-        self, op: Operator, signature: str, prepare: Callable[..., Call], in_graph: Callable[..., Call] | None = None
+        self,
+        op: Operator,
+        signature: str,
+        prepare: Prepare,
+        to_schema: Callable[..., Arguments],
+        in_graph: Prepare | None = None,
     ) -> None:
-        """`in_graph` replaces `prepare` for a GE node."""
-        self._prepare = prepare
+        """`to_schema` turns the public arguments into the signature's. `in_graph` replaces `prepare` for a GE node."""
+        self._prepare, self._to_schema = prepare, to_schema
         self._inputs, self._outputs, name = op.inputs, op.outputs, op.name
         self._optional, self._value_depend = op.optional, op.value_depend
         _library.define(name + signature, tags=[torch.Tag.pt2_compliant_tag])
@@ -54,6 +64,7 @@ class TorchOperator:
         torch.library.register_fake(f"ascquant::{name}", self._as_schema_returns(self._fake), lib=_library)
         self._overload = getattr(torch.ops.ascquant, name).default
         Converter(in_graph or prepare).attach(self._overload)
+        FOR_TENSORS[name] = self.enter
 
     def _as_schema_returns(self, function: Callable[..., Tensors]) -> Callable[..., Any]:
         """To torch, a single result is not a tuple."""
@@ -63,41 +74,80 @@ class TorchOperator:
         results = self._overload(*arguments)
         return tuple(results) if len(self._outputs) > 1 else (results,)
 
-    def _run(self, *arguments: Any, out: object = None, **options: Any) -> Tensors:
+    def _run(self, *arguments: Any, out: object = None) -> Tensors:
         device = first_device(arguments)
         if device == CPU.device:
-            return self._prepare(CPU, *arguments, **options).run(out)
+            return run(self._prepare, CPU, arguments, out)
         if device.type == "npu":
             memory = _npu_memory(device)
             with memory.selected():
-                return self._prepare(memory, *arguments, **options).run(out)
+                return run(self._prepare, memory, arguments, out)
         on_host = [value.cpu() if isinstance(value, torch.Tensor) else value for value in arguments]
-        return tuple(result.to(device) for result in self._run(*on_host, **options))
+        return tuple(result.to(device) for result in self._run(*on_host))
 
     def _fake(self, *arguments: Any, **options: Any) -> Tensors:
         return self._prepare(TorchMemory(first_device(arguments)), *arguments, **options).results()
 
-    def __call__(self, tensors: Sequence[Any], options: Sequence[object], out: object) -> Tensors:
+    def _given(self, out: object, device: torch.device) -> Tensors:
+        given = split_out(out, self._outputs)
+        for port, value in zip(self._outputs, given, strict=True):
+            if require_tensor(f"out's {port}", value, device).requires_grad and torch.is_grad_enabled():
+                raise ValueError(f"out's {port} requires a gradient; it must not")
+        return given
+
+    def enter(self, prepare: Prepare, arguments: Arguments, out: object) -> Tensors:
         """Serves the public function, and can be traced."""
+        inputs = len(self._inputs)
+        if not torch.compiler.is_compiling() and _needs_no_dispatcher(arguments[:inputs]):
+            if out is None:
+                return run(prepare, CPU, arguments, None)
+            self._given(out, CPU.device)
+            return _written(run(prepare, CPU, arguments, out))
+        arguments = self._to_schema(*arguments)
+        tensors = arguments[:inputs]
         device = first_device(tensors)
         for name, value in zip(self._inputs, tensors, strict=True):
             absent = value is None and name in self._optional
             if not absent and not (name in self._value_depend and isinstance(value, list)):
                 require_tensor(name, value, device)
         if out is None:
-            return self._dispatch(*tensors, *options)
-        given = split_out(out, self._outputs)
-        for port, value in zip(self._outputs, given, strict=True):
-            if require_tensor(f"out's {port}", value, device).requires_grad and torch.is_grad_enabled():
-                raise ValueError(f"out's {port} requires a gradient; it must not")
+            return self._dispatch(*arguments)
+        given = self._given(out, device)
         if device.type in ("cpu", "npu") and are_real(tensors):
-            results = self._run(*tensors, *options, out=out)
-            torch.autograd.graph.increment_version(results)
-            return results
-        results = self._dispatch(*tensors, *options)
+            return _written(self._run(*arguments, out=out))
+        results = self._dispatch(*arguments)
         for port, value, result in zip(self._outputs, given, results, strict=True):
             require_layout(f"out's {port}", dtype_name(value), value.shape, dtype_name(result), result.shape)
         return tuple([value.copy_(result) for value, result in zip(given, results, strict=True)])
+
+
+def _written(results: Tensors) -> Tensors:
+    """Tells autograd that what it saved of them is out of date."""
+    torch.autograd.graph.increment_version(results)
+    return results
+
+
+def _needs_no_dispatcher(inputs: Sequence[Any]) -> bool:
+    """Whether these are plain CPU tensors, and nothing is there to see or to change a call of the torch operator.
+
+    The dispatcher would only call back, and take a quarter of a small call's time for it. An NPU's calls do go through
+    it, since torch_npu has a profiler of its own.
+    """
+    on_cpu = False
+    for each in inputs:
+        if type(each) in CPU.KINDS:
+            on_cpu = each.is_cpu and not (each.requires_grad and torch.is_grad_enabled())
+            if not on_cpu:
+                return False
+        elif type(each) not in _PLAIN:
+            return False
+    return on_cpu and not (
+        torch.overrides.has_torch_function(inputs)
+        or torch._C._len_torch_dispatch_stack()
+        or torch._C._are_functorch_transforms_active()
+        or torch._C._is_tracing()
+        or torch._C._autograd._profiler_enabled()
+    )
 
 
 def are_real(tensors: Sequence[torch.Tensor | None]) -> bool:

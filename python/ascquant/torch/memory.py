@@ -1,6 +1,9 @@
+import math
 import mmap
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from ctypes import CDLL, c_int, c_size_t, c_void_p
+from functools import partial
+from operator import attrgetter
 from typing import Any
 
 import torch
@@ -43,13 +46,19 @@ def _is_dense(tensor: torch.Tensor) -> bool:
     return tensor.is_contiguous() and not tensor.is_neg() and not tensor.is_conj()
 
 
-def _byte_range(tensor: torch.Tensor) -> range:
+def _extent(tensor: torch.Tensor) -> int:
+    """The bytes from its first element to the end of its last."""
+    if tensor.is_contiguous():
+        return tensor.nbytes
     last = sum((size - 1) * stride for size, stride in zip(tensor.shape, tensor.stride(), strict=True))
-    return range(tensor.data_ptr(), tensor.data_ptr() + (last + 1) * tensor.element_size())
+    return (last + 1) * tensor.element_size()
 
 
 class TorchMemory(Memory):
     """Tensors whose values the host does not read: those on a device, and the fake ones that compilers trace."""
+
+    KINDS = (torch.Tensor, torch.nn.Parameter)
+    layout = attrgetter("shape", "dtype", "device", "layout")
 
     def __init__(self, device: torch.device) -> None:
         self.device = device
@@ -80,8 +89,8 @@ class TorchMemory(Memory):
         wanted = getattr(torch, dtype.name)  # torch.compile cannot trace TORCH_DTYPES
         return array if array.dtype == wanted else array.to(wanted)
 
-    def empty(self, shape: tuple[int, ...], dtype: DType) -> Array:
-        return torch.empty(size=shape, dtype=TORCH_DTYPES[dtype], device=self.device)
+    def allocator(self, shape: tuple[int, ...], dtype: DType) -> Callable[[], Array]:
+        return partial(torch.empty, size=shape, dtype=TORCH_DTYPES[dtype], device=self.device)
 
     def dense(self, array: Array) -> Array:
         return array if _is_dense(array) else array.resolve_neg().resolve_conj().contiguous()
@@ -89,14 +98,20 @@ class TorchMemory(Memory):
     def is_writable_in_place(self, array: Array) -> bool:
         return _is_dense(array)
 
-    def address(self, array: torch.Tensor) -> int:
-        return array.data_ptr()
+    address = staticmethod(torch.Tensor.data_ptr)
 
     def overlap(self, first: Array, second: Array) -> bool:
-        if first.numel() == 0 or second.numel() == 0:
-            return False
-        one, other = _byte_range(first), _byte_range(second)
-        return one.start < other.stop and other.start < one.stop
+        gap = second.data_ptr() - first.data_ptr()
+        reaches = gap < _extent(first) if gap >= 0 else -gap < _extent(second)
+        return bool(reaches and first.numel() and second.numel())
+
+
+def _in_huge_pages(allocate: Callable[[], torch.Tensor]) -> torch.Tensor:
+    """Faulting in a fresh output 4 KiB at a time takes longer than the kernel. NumPy asks for huge pages too."""
+    tensor = allocate()
+    skip = -tensor.data_ptr() % mmap.PAGESIZE
+    _madvise(tensor.data_ptr() + skip, tensor.nbytes - skip, mmap.MADV_HUGEPAGE)
+    return tensor
 
 
 class CpuMemory(TorchMemory):
@@ -107,13 +122,10 @@ class CpuMemory(TorchMemory):
     def read_one(self, array: Array) -> Any:
         return array.item()
 
-    def empty(self, shape: tuple[int, ...], dtype: DType) -> Array:
-        tensor = TorchMemory.empty(self, shape, dtype)
-        # Faulting in a fresh output 4 KiB at a time takes longer than the kernel. NumPy asks for huge pages too.
-        if tensor.nbytes >= 2 * HUGE_PAGE:
-            skip = -tensor.data_ptr() % mmap.PAGESIZE
-            _madvise(tensor.data_ptr() + skip, tensor.nbytes - skip, mmap.MADV_HUGEPAGE)
-        return tensor
+    def allocator(self, shape: tuple[int, ...], dtype: DType) -> Callable[[], Array]:
+        allocate = super().allocator(shape, dtype)
+        large = math.prod(shape) * TORCH_DTYPES[dtype].itemsize >= 2 * HUGE_PAGE
+        return partial(_in_huge_pages, allocate) if large else allocate
 
 
 CPU = CpuMemory(torch.device("cpu"))

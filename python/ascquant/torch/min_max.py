@@ -1,10 +1,11 @@
 import torch
 
 from ..ops.min_max import OP, prepare
-from .library import Tensors, TorchOperator
-
-_operator = TorchOperator(OP, "(Tensor x) -> (Tensor, Tensor)", prepare)
+from .library import Arguments, TorchOperator
 
 
-def call(x: torch.Tensor, out: object) -> Tensors:
-    return _operator((x,), (), out)
+def _to_schema(x: torch.Tensor) -> Arguments:
+    return (x,)
+
+
+TorchOperator(OP, "(Tensor x) -> (Tensor, Tensor)", prepare, _to_schema)

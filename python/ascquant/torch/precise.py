@@ -1,20 +1,13 @@
-from collections.abc import Sequence
 from functools import partial
 
-import torch
-
-from ..ops.precise import OPS, prepare_div, prepare_unary, read_algo
-from .library import TorchOperator
-
-_operators = {
-    name: TorchOperator(
-        op,
-        f'({", ".join(f"Tensor {port}" for port in op.inputs)}, str algo="intrinsic") -> Tensor',
-        prepare_div if name == "div" else partial(prepare_unary, name),
-    )
-    for name, op in OPS.items()
-}
+from ..ops.precise import OPS, PREPARE, read_algo
+from .library import Arguments, TorchOperator
 
 
-def call(name: str, inputs: Sequence[object], algo: object, out: object) -> torch.Tensor:
-    return _operators[name](inputs, (read_algo(name, algo),), out)[0]
+def _to_schema(name: str, *arguments: object) -> Arguments:
+    return *arguments[:-1], read_algo(name, arguments[-1])
+
+
+for _name, _op in OPS.items():
+    _inputs = ", ".join(f"Tensor {port}" for port in _op.inputs)
+    TorchOperator(_op, f'({_inputs}, str algo="intrinsic") -> Tensor', PREPARE[_name], partial(_to_schema, _name))

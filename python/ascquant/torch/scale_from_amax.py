@@ -1,17 +1,10 @@
 import torch
 
 from ..ops.scale_from_amax import OP, prepare, read_options
-from .library import TorchOperator
-
-_operator = TorchOperator(
-    OP,
-    '(Tensor amax, Tensor? previous=None, str dst_type="float8_e5m2", float? target=None, int margin=0, '
-    "bool power_of_two=False, bool inverse=False) -> Tensor",
-    prepare,
-)
+from .library import Arguments, TorchOperator
 
 
-def call(
+def _to_schema(
     amax: torch.Tensor,
     previous: object,
     dst_type: object,
@@ -19,7 +12,15 @@ def call(
     margin: object,
     power_of_two: bool,
     inverse: bool,
-    out: object,
-) -> torch.Tensor:
+) -> Arguments:
     dtype, goal, steps = read_options(dst_type, target, margin)
-    return _operator((amax, previous), (dtype.name, goal, steps, bool(power_of_two), bool(inverse)), out)[0]
+    return amax, previous, dtype.name, goal, steps, bool(power_of_two), bool(inverse)
+
+
+TorchOperator(
+    OP,
+    '(Tensor amax, Tensor? previous=None, str dst_type="float8_e5m2", float? target=None, int margin=0, '
+    "bool power_of_two=False, bool inverse=False) -> Tensor",
+    prepare,
+    _to_schema,
+)
