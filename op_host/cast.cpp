@@ -139,7 +139,7 @@ int64_t ScratchBytes(const gert::TilingContext& context, DataType to)
 {
     const bool encodes = !HasRegisterApi(context) && IsAmong(to, Floats8());
     const int64_t buffers = HasRegisterApi(context) || encodes ? 1 : CAST_SCRATCH_BUFFERS;
-    const int64_t encoder = encodes ? CAST_SCRATCH_WORDS * SOFT_FLOAT8_BYTES + SOFT_FLOAT8_FIXED_BYTES : 0;
+    const int64_t encoder = encodes ? CAST_CHUNK * SOFT_FLOAT8_BYTES + SOFT_FLOAT8_FIXED_BYTES : 0;
     return buffers * CAST_SCRATCH_WORDS * sizeof(int32_t) + encoder + HIFLOAT8_TABLE_BYTES +
            DOUBLE_BUFFER * CAST_PADDING;
 }

@@ -22,11 +22,11 @@ ge::graphStatus Tiling(gert::TilingContext* context)
     AQ_REQUIRE(OutputShape(*context, AMAX) == list, "amax must have the shape [%ld] of group_list", list.GetDim(0));
 
     // Tiles of x, and windows of the list and amax.
-    UbDemand demand = {DOUBLE_BUFFER * BytesOfReal(context->GetInputDesc(X)->GetDataType()),
-                       GROUP_WALKER_BYTES + GROUP_WINDOW * sizeof(float)};
+    const int64_t xBytes = BytesOfReal(context->GetInputDesc(X)->GetDataType());
+    UbDemand demand = {DOUBLE_BUFFER * xBytes, GROUP_WALKER_BYTES + GROUP_WINDOW * sizeof(float)};
     if (!HasRegisterApi(*context)) {
-        demand.bytesPerElement += BytesOfReal(context->GetInputDesc(X)->GetDataType());  // the magnitudes
-        demand.fixedBytes += 256;                                                        // one repeat of running maxima
+        demand.bytesPerElement += xBytes + 1;  // the magnitudes, and room to fold them
+        AddRunningMaxima(demand, xBytes, tiling->layout);
     }
     const int64_t cores = CoresThatMerge(*context, x.GetShapeSize(), 4000);
     AQ_TRY(SplitElements(*context, x.GetShapeSize(), demand, tiling->split, cores));

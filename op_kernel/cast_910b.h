@@ -21,7 +21,7 @@ public:
             scratch_ = {values_[CAST_SCRATCH_WORDS], values_[2 * CAST_SCRATCH_WORDS], values_[3 * CAST_SCRATCH_WORDS]};
         }
         decoder_.Init(pipe, scratch_);
-        encoder_.Init(pipe, scratch_, CAST_SCRATCH_WORDS);
+        encoder_.Init(pipe, scratch_, CAST_CHUNK);
     }
 
     __aicore__ inline void Convert(const ByteTile& y, const ByteTile& x, uint32_t count) const

@@ -19,7 +19,7 @@ class AmaxTile {
 public:
     using Bits = MagnitudeBits<X>;
 
-    __aicore__ inline void Init(AscendC::TPipe&, uint32_t) {}
+    __aicore__ inline void Init(AscendC::TPipe&, const AqGroupedAmaxTiling&) {}
 
     __aicore__ inline void Begin(const AscendC::LocalTensor<X>& x, uint32_t) { x_ = Address(x); }
 
@@ -33,7 +33,7 @@ public:
         AscendC::PipeBarrier<PIPE_V>();
     }
 
-    __aicore__ inline void CloseWindow(const AscendC::LocalTensor<Bits>&) {}
+    __aicore__ inline void CloseWindow(const AscendC::LocalTensor<Bits>&, uint32_t) {}
 
 private:
     using Largest = RunningMaximum<X>;
@@ -71,24 +71,32 @@ class AmaxTile {
 public:
     using Bits = MagnitudeBits<X>;
 
-    __aicore__ inline void Init(AscendC::TPipe& pipe, uint32_t tile)
+    __aicore__ inline void Init(AscendC::TPipe& pipe, const AqGroupedAmaxTiling& tiling)
     {
-        pipe.InitBuffer(buffer_, tile * sizeof(Bits));
-        largest_.Init(pipe, buffer_.Get<Bits>());
+        largest_.Init(pipe, tiling.split.tile, tiling.layout.rowElements);
+        pipe.InitBuffer(buffer_, tiling.split.tile * (sizeof(Bits) + 1));
+        spare_ = buffer_.Get<uint8_t>()[tiling.split.tile * sizeof(Bits)];
     }
 
-    __aicore__ inline void Begin(const AscendC::LocalTensor<X>& x, uint32_t count) { largest_.Begin(x, count); }
+    __aicore__ inline void Begin(const AscendC::LocalTensor<X>& x, uint32_t count)
+    {
+        largest_.Begin(x, buffer_.Get<int16_t>(), spare_, count);
+    }
 
     __aicore__ inline void Group(const AscendC::LocalTensor<Bits>& maxima, uint32_t slot, uint32_t from, uint32_t to)
     {
         largest_.Raise(maxima, slot, from, to);
     }
 
-    __aicore__ inline void CloseWindow(const AscendC::LocalTensor<Bits>& maxima) { largest_.Settle(maxima); }
+    __aicore__ inline void CloseWindow(const AscendC::LocalTensor<Bits>& maxima, uint32_t slots)
+    {
+        largest_.Settle(maxima, slots);
+    }
 
 private:
     AscendC::TBuf<AscendC::TPosition::VECCALC> buffer_;
-    RunningMaximum<X> largest_;
+    AscendC::LocalTensor<uint8_t> spare_;
+    RunningMaxima<X> largest_;
 };
 #endif
 
@@ -101,7 +109,7 @@ public:
         split_ = tiling.split;
         // No bypass of L2: under current scaling, the quantizer reads x next.
         x_.Init(pipe, x, DOUBLE_BUFFER, split_.tile);
-        body_.Init(pipe, split_.tile);
+        body_.Init(pipe, tiling);
         groups_.Init(pipe, groupList, tiling.layout);
         amax_.Init(pipe, amax, tiling.layout.groups);
     }
@@ -132,8 +140,11 @@ public:
 private:
     __aicore__ inline void CloseWindow()
     {
-        body_.CloseWindow(amax_.Window());
-        amax_.Close();
+        if (amax_.IsOpen()) {
+            body_.CloseWindow(amax_.Window(), amax_.Used());
+            amax_.Seal();
+            amax_.Merge();
+        }
     }
 
     ElementSplit split_;

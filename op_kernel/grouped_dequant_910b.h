@@ -30,7 +30,7 @@ public:
         significands_ = significandBuffer_.Get<int32_t>();
         pipe.InitBuffer(maskBuffer_, tiling.tileLength / 8);
         ordinary_ = maskBuffer_.Get<uint8_t>();
-        farthest_.Init(pipe, significands_);
+        pipe.InitBuffer(lanesBuffer_, REPEAT_WORDS * sizeof(int32_t));
     }
 
     __aicore__ inline void NewScales(const FloatTile& scales, uint32_t count)
@@ -38,7 +38,7 @@ public:
         const Ordered v(count);
         v.Adds(significands_, As<int32_t>(scales), -LEAST_MODERATE);
         v.KeepLowBits(significands_, significands_, 31);
-        moderate_ = farthest_.Find(count) < MODERATE_SPAN;
+        moderate_ = LargestWord(significands_, lanesBuffer_.Get<int32_t>(), count) < MODERATE_SPAN;
         Await<AscendC::HardEvent::S_V>();
         v.KeepLowBits(significands_, significands_, 23);
         v.Adds(significands_, significands_, LEADING);
@@ -108,7 +108,7 @@ private:
     Ints above_;
     Ints below_;
     ByteTile ordinary_;
-    RunningMaximum<float> farthest_;
+    AscendC::TBuf<AscendC::TPosition::VECCALC> lanesBuffer_;
     bool moderate_;
 };
 

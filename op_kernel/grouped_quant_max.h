@@ -33,67 +33,140 @@ public:
 
     __aicore__ inline void Process()
     {
-        const Span share = ThisCoresShare(tiling_.split);
-        int64_t at = share.begin;
-        while (at < share.end && groups_.Seek(at)) {
-            at += QuantizeTile(at, PieceLength(at, share.end, tiling_.split.tile));
+        share_ = {ShareStart(AscendC::GetBlockIdx()), ShareStart(AscendC::GetBlockIdx() + 1)};
+        requested_ = share_.begin;
+        ReadScales(0);
+        groups_.Prefetch(share_.begin);
+        if (Body::IN_SOFTWARE && tiling_.split.perCore <= SHORT_SHARE) {
+            RequestTile();
+            RequestTile();
+        }
+        int64_t at = share_.begin;
+        while (at < share_.end && groups_.Seek(at)) {
+            if (at == requested_) {
+                RequestTile();
+            }
+            at += QuantizeTile(at, TileLength(at));
         }
         CloseWindow();
-        // The rest is padding, which is not even read.
-        WriteZeros(y_, at, share.end, tiling_.split.tile);
+        ReleaseScales();
+        groups_.Finish();
+        // The rest is padding, which is otherwise not even read.
+        x_.Discard();
+        WriteZeros(y_, at, share_.end, tiling_.split.tile);
         amax_.Finish();
     }
 
 private:
+    using Body = QuantMaxTile<X, format>;
     using Bits = MagnitudeBits<X>;
+    // Up to here the first loads are worth starting before the list is in, although they may turn out to be padding.
+    static constexpr int64_t SHORT_SHARE = 1 << 17;
+
+    __aicore__ inline int64_t ShareStart(int64_t core) const
+    {
+        const int64_t early = core < tiling_.earlyCores ? core : tiling_.earlyCores;
+        const int64_t spared = early * (2 * tiling_.earlyCores + 1 - early) / 2 * SPLIT_UNIT;
+        const int64_t start = core * tiling_.split.perCore - spared;
+        return start < tiling_.split.total ? start : tiling_.split.total;
+    }
+
+    // After a short first tile, the last is as long as can be, and those between are alike: each hides a load.
+    __aicore__ inline uint32_t TileLength(int64_t at) const
+    {
+        const int64_t tile = tiling_.split.tile;
+        const int64_t beforeLast = share_.end - at - tile;
+        int64_t length = at == share_.begin ? tiling_.firstTile : tile;
+        if (Body::IN_SOFTWARE && at > share_.begin && beforeLast > 0) {
+            const int64_t tiles = (beforeLast - 1) / tile + 1;
+            length = ((beforeLast - 1) / (tiles * SPLIT_UNIT) + 1) * SPLIT_UNIT;
+        }
+        return PieceLength(at, share_.end, static_cast<uint32_t>(length));
+    }
+
+    __aicore__ inline void RequestTile()
+    {
+        if (requested_ < share_.end) {
+            const uint32_t count = TileLength(requested_);
+            x_.Request(requested_, count);
+            requested_ += count;
+        }
+    }
 
     // Returns how many of the tile's elements belong to groups.
     __aicore__ inline uint32_t QuantizeTile(int64_t at, uint32_t count)
     {
-        AscendC::LocalTensor<X> x = x_.Read(at, count);
+        AscendC::LocalTensor<X> x = x_.Take();
         const AscendC::LocalTensor<uint8_t> y = y_.Acquire();
         body_.Begin(y, x, count);
         uint32_t done = 0;
         do {
             const uint32_t to = PieceLength(at, groups_.End(), count);
-            const uint32_t slot = SlotOf(groups_.Group());
-            body_.Group(scales_, amax_.Window(), slot, done, to);
+            const uint32_t group = groups_.Group();
+            if (group - firstScale_ >= GROUP_WINDOW) {
+                ReleaseScales();
+                ReadScales(group);
+            }
+            if (!amax_.Holds(group)) {
+                CloseWindow();
+                amax_.Open(group);
+            }
+            body_.Group(scales_, group - firstScale_, amax_.Window(), amax_.Use(group), done, to);
             done = to;
         } while (done < count && groups_.Seek(at + done));
-        x_.Release(x);
+        // The cores' merges take turns, and may as well do so during the rest of the last tile.
+        const bool last = at + done == share_.end;
+        if (last) {
+            SealWindow();
+        }
         body_.End(done);
-        y_.Write(y, at, done);
+        x_.Release(x);
+        y_.Seal(y);
+        if (last) {
+            amax_.Merge();
+        }
+        y_.Send(at, done);
         return done;
     }
 
-    // Where the group's scale and running maximum are in UB. The window moves forward when a group lies beyond it.
-    __aicore__ inline uint32_t SlotOf(uint32_t group)
+    __aicore__ inline void ReadScales(uint32_t first)
     {
-        if (!amax_.Holds(group)) {
-            CloseWindow();
-            scales_ = scale_.Read(group, amax_.Open(group));
-            body_.OpenWindow();
-        }
-        return amax_.Use(group);
+        firstScale_ = first;
+        scales_ = scale_.Read(first, PieceLength(first, tiling_.layout.groups, GROUP_WINDOW));
+        body_.OpenScales();
+    }
+
+    __aicore__ inline void ReleaseScales()
+    {
+        body_.CloseScales();
+        scale_.Release(scales_);
+    }
+
+    __aicore__ inline void SealWindow()
+    {
+        body_.CloseWindow(amax_.Window(), amax_.Used());
+        amax_.Seal();
     }
 
     __aicore__ inline void CloseWindow()
     {
         if (amax_.IsOpen()) {
-            body_.CloseWindow(amax_.Window());
-            scale_.Release(scales_);
-            amax_.Close();
+            SealWindow();
+            amax_.Merge();
         }
     }
 
     AqGroupedQuantMaxTiling tiling_;
-    QuantMaxTile<X, format> body_;
-    TileReader<X> x_;
+    Body body_;
+    TileReader<X, Body::IN_SOFTWARE ? DOUBLE_BUFFER : 1> x_;
     TileWriter<uint8_t> y_;
     TileReader<float> scale_;
     GroupWalker<Index> groups_;
     GroupAmax<Bits> amax_;
     AscendC::LocalTensor<float> scales_;
+    uint32_t firstScale_;
+    Span share_;
+    int64_t requested_;
 };
 
 }  // namespace aq

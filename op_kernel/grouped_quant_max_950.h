@@ -122,6 +122,7 @@ template <typename X, Float8 format>
 class QuantMaxTile {
 public:
     using Bits = MagnitudeBits<X>;
+    static constexpr bool IN_SOFTWARE = false;
 
     __aicore__ inline void Init(AscendC::TPipe&, const AqGroupedQuantMaxTiling& tiling) { hybrid_ = tiling.hybrid; }
 
@@ -131,12 +132,12 @@ public:
         x_ = Address(x);
     }
 
-    // Takes the elements [from, to) with the scale in this slot, and raises the slot's maximum.
-    __aicore__ inline void Group(const AscendC::LocalTensor<float>& scales, const AscendC::LocalTensor<Bits>& maxima,
-                                 uint32_t slot, uint32_t from, uint32_t to)
+    // Takes the elements [from, to) with one of the scales, and raises the slot's maximum.
+    __aicore__ inline void Group(const AscendC::LocalTensor<float>& scales, uint32_t index,
+                                 const AscendC::LocalTensor<Bits>& maxima, uint32_t slot, uint32_t from, uint32_t to)
     {
         using AscendC::RoundMode;
-        __ubuf__ float* scale = Address(scales) + slot;
+        __ubuf__ float* scale = Address(scales) + index;
         __ubuf__ Bits* amax = Address(maxima) + slot;
         if constexpr (format == Float8::E5M2) {
             QuantMax<X, fp8_e5m2_t, RoundMode::CAST_RINT>::Run(y_, x_, scale, amax, from, to);
@@ -151,9 +152,11 @@ public:
 
     __aicore__ inline void End(uint32_t) {}
 
-    __aicore__ inline void OpenWindow() {}
+    __aicore__ inline void OpenScales() {}
 
-    __aicore__ inline void CloseWindow(const AscendC::LocalTensor<Bits>&) {}
+    __aicore__ inline void CloseScales() {}
+
+    __aicore__ inline void CloseWindow(const AscendC::LocalTensor<Bits>&, uint32_t) {}
 
 private:
     TraitsDecideSaturation saturation_;

@@ -6,6 +6,9 @@
 struct AqGroupedQuantMaxTiling {
     aq::ElementSplit split;
     aq::GroupLayout layout;
+    uint32_t firstTile;  // no longer than the others
+    // This many cores finish early, each by SPLIT_UNIT elements more than the next, and merge amax while others work.
+    uint32_t earlyCores;
     uint32_t hybrid;
 };
 

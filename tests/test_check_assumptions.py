@@ -47,8 +47,14 @@ def device_that_breaks(name):
         codes = float8.encode(product, dst_type, saturate=saturate, hybrid=hybrid)
         if name == f"nan-to-zero-{'hifloat8' if hif8 else 'fp8'}":
             codes[np.isnan(product)] = 0x80 if hif8 else 0x7F
-        if name == "compare-finds-nan":
+        if name == ("compare-finds-nan" if hif8 else "half-cast-saturates"):
             codes[np.isnan(product)] = 0x7E
+        if name == "int16-muls-wraps":
+            codes[np.signbit(product)] = 0x7F
+        if name == "relu-casts-saturate":
+            codes[np.abs(product) > 464] = 0x80
+        if name == "reduction-keeps-magnitudes":
+            flushed(amax, 2.0**-126)
         if name == "hybrid-subnormal-step" and hybrid:
             codes[(codes > 1) & (codes < 8)] -= 1
         if name == "packing-store":

@@ -39,11 +39,14 @@ def test_a_long_list_on_the_device_is_clamped(soc, dtype, list_type):
 
 
 @pytest.mark.parametrize("list_type", ["cumsum", "counts"])
-def test_ends_that_a_float_cannot_hold(list_type):
+@pytest.mark.parametrize("soc", [None, "ascend910b"])
+def test_ends_that_a_float_cannot_hold(soc, list_type):
     ends = np.array([2**24] * 16 + [2**24 + 1] * 16 + [2**24 + 2] * 16)
     x = np.zeros((ends[-1], 1), np.float16)
     x[-3:, 0] = 1, 2, 3
-    amax = aq.grouped_amax(x, ends if list_type == "cumsum" else np.diff(ends, prepend=0), group_list_type=list_type)
+    entries = ends if list_type == "cumsum" else np.diff(ends, prepend=0)
+    with aq.emulate(soc, hazards=False) if soc else nullcontext():
+        amax = aq.grouped_amax(x, entries, group_list_type=list_type)
     assert amax.tolist() == [1, *[0] * 15, 2, *[0] * 15, 3, *[0] * 15]
 
 

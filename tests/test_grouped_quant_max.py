@@ -52,6 +52,10 @@ class TestKnownValues:
     def test_the_product_is_rounded_once(self, function):
         assert codes(function(f32(1.0625001)[None], f32(1), [1], dst_type="float8_e4m3fn")[0]) == "39"
 
+    def test_a_scale_near_the_subnormals_keeps_its_last_bit(self, function):
+        scale = f32(1.0625 + 2.0**-23) * f32(2.0**-119)
+        assert codes(function(f32(2.0**119)[None], scale, [1], dst_type="float8_e4m3fn")[0]) == "39"
+
     def test_inf_times_zero_is_code_zero(self, function):
         assert codes(function(f32(np.inf, -1)[None], f32(0), [1])[0]) == "00 80"
 
@@ -111,6 +115,13 @@ class TestAtEachCoreCount:
         assert_matches_oracle(x, scale, np.array(counts, index), group_list_type="counts", padded=True)
         assert_matches_oracle(x, scale, np.cumsum(counts, dtype=index), dst_type="hifloat8", padded=True)
 
+    @each_float
+    @pytest.mark.parametrize("width", [64, 192, 768])
+    def test_many_short_groups_of_rows_that_fold(self, dtype, width):
+        counts = np.random.default_rng(width).choice([0, 0, 1, 2, 5], 600) * (np.arange(600) % 100 < 40)
+        x = wide_ranging((counts.sum(), width), dtype)
+        assert_matches_oracle(x, wide_ranging(600, np.float32), counts.cumsum(), dst_type="float8_e4m3fn")
+
     @pytest.mark.parametrize(("groups", "rows"), [(1023, 9000), (1025, 9000), (3000, 40), (65536, 70000)])
     def test_more_groups_than_one_window(self, groups, rows):
         counts = np.random.default_rng(groups).multinomial(rows, np.full(groups, 1 / groups))
@@ -141,6 +152,14 @@ class TestAtEachCoreCount:
             unseen[:] = entries
             call.run(out)
         assert_same(out, aq.oracle.grouped_quant_max(x, scale, ends, padded=True))
+
+
+@pytest.mark.parametrize("counts", [[700, 0, 1, 600], [3, 500]], ids=str)
+def test_cores_with_unequal_shares(counts):
+    x = wide_ranging((1301, 1001), ml_dtypes.bfloat16)
+    with aq.emulate("ascend910b") as run:
+        assert_matches_oracle(x, f32(*range(1, len(counts) + 1)), np.cumsum(counts), padded=True)
+    assert run.launches[0].blocks > 24
 
 
 def test_offsets_past_two_to_the_31(device):

@@ -11,9 +11,6 @@
 
 namespace aq {
 
-// Shares and tiles are multiples of this many elements. GM copies are fastest at 512-byte addresses, cores that touch
-// one such line take turns, and a tile then holds whole registers.
-constexpr int64_t SPLIT_UNIT = 512;
 // Copies reach full speed at 16 KiB. Larger tiles only lengthen the first load and last store, which overlap nothing.
 constexpr int64_t MAX_TILE = 16384;
 // Starting another core costs more than it saves on fewer elements than this.
@@ -72,13 +69,25 @@ inline int64_t CoresThatMerge(const gert::TilingContext& context, int64_t total,
                                    : WorthwhileCores(elements, olderElementsPerStart);
 }
 
+// On the tensor API. 16-bit magnitudes that cannot be folded need a float each.
+inline void AddRunningMaxima(UbDemand& demand, int64_t xBytes, const GroupLayout& layout)
+{
+    demand.bytesPerElement += xBytes == 2 && layout.rowElements % FOLDED_ROW != 0 ? sizeof(float) : 0;
+    demand.fixedBytes += RUNNING_MAXIMA_BYTES;
+}
+
+inline int64_t LongestTile(const gert::TilingContext& context, UbDemand demand)
+{
+    const int64_t fitting = (UsableUbBytes(context) - demand.fixedBytes) / demand.bytesPerElement;
+    return std::min(MAX_TILE, fitting / SPLIT_UNIT * SPLIT_UNIT);
+}
+
 // Also sets the block count. An empty tensor gets one core, since a kernel may have other outputs to write.
 inline ge::graphStatus SplitElements(gert::TilingContext& context, int64_t total, UbDemand demand, ElementSplit& split,
                                      int64_t wantedCores)
 {
-    const int64_t ubBytes = UsableUbBytes(context);
-    const int64_t fitting = (ubBytes - demand.fixedBytes) / demand.bytesPerElement;
-    AQ_REQUIRE(fitting >= SPLIT_UNIT, "a UB of %ld bytes is too small for one tile", ubBytes);
+    const int64_t longest = LongestTile(context, demand);
+    AQ_REQUIRE(longest >= SPLIT_UNIT, "a UB of %ld bytes is too small for one tile", UsableUbBytes(context));
     const int64_t available = VectorCores(context);
     AQ_REQUIRE(available > 0, "the platform reports no vector cores");
 
@@ -86,7 +95,7 @@ inline ge::graphStatus SplitElements(gert::TilingContext& context, int64_t total
     const int64_t cores = std::clamp<int64_t>(wantedCores, 1, available);
     split.total = total;
     split.perCore = CeilDiv(work, cores * SPLIT_UNIT) * SPLIT_UNIT;
-    split.tile = static_cast<uint32_t>(std::min({split.perCore, MAX_TILE, fitting / SPLIT_UNIT * SPLIT_UNIT}));
+    split.tile = static_cast<uint32_t>(std::min(split.perCore, longest));
     return context.SetBlockDim(static_cast<uint32_t>(BlocksOf(split)));
 }
 

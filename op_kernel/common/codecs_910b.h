@@ -13,6 +13,7 @@
 #include "saturation.h"
 #include "soft_float8.h"
 #include "soft_float8_decoder.h"
+#include "soft_hifloat8.h"
 #endif
 
 namespace aq {
@@ -158,14 +159,19 @@ private:
 template <Format format>
 class TileEncoder {
 public:
-    // The 8-bit floats take buffers of their own, for `length` elements, and leave the scratch alone.
+    // The 8-bit floats take buffers of their own, for `length` elements, a multiple of 512, and leave the scratch
+    // alone.
     __aicore__ inline void Init([[maybe_unused]] AscendC::TPipe& pipe, const Scratch& scratch,
                                 [[maybe_unused]] uint32_t length)
     {
         scratch_ = scratch;
 #if __NPU_ARCH__ != 2002
-        if constexpr (IS_FLOAT8<format>) {
-            float8_.Init(pipe, length);
+        if constexpr (format == Format::HIF8) {
+            hifloat8_.Init(pipe, length);
+        } else if constexpr (IS_FLOAT8<format>) {
+            pipe.InitBuffer(buffer_, length * SOFT_FLOAT8_BYTES + FP8_SKEW_BYTES);
+            steps_ = buffer_.Get<int16_t>();
+            spare_ = steps_[2 * length + FP8_SKEW_BYTES / sizeof(int16_t)];
         }
 #endif
     }
@@ -181,8 +187,14 @@ public:
             Ordered(count).Cast(As<half>(dst), values, Round::CAST_RINT);
         } else if constexpr (format == Format::BF16) {
             Ordered(count).Cast(As<bfloat16_t>(dst), values, Round::CAST_RINT);
+        } else if constexpr (format == Format::HIF8) {
+            hifloat8_.template Encode<false>(dst, values, count);
         } else {
-            float8_.template Encode<static_cast<Float8>(format), false>(dst, values, count);
+            constexpr Float8 FORMAT = static_cast<Float8>(format);
+            if constexpr (FORMAT == Float8::E4M3) {
+                Ordered(count).Muls(values, values, FP8_PRESCALE<FORMAT>);
+            }
+            EncodeFp8<FORMAT, false>(dst, values, steps_, spare_, count);
         }
 #endif
     }
@@ -227,7 +239,10 @@ private:
 
     Scratch scratch_;
 #if __NPU_ARCH__ != 2002
-    SoftFloat8 float8_;
+    SoftHifloat8 hifloat8_;
+    AscendC::TBuf<AscendC::TPosition::VECCALC> buffer_;
+    ShortTile steps_;
+    ShortTile spare_;
 #endif
 };
 

@@ -9,12 +9,14 @@ namespace aq {
 // hifloat8_t does not exist.
 enum class Float8 : int32_t { HIFLOAT8 = 34, E5M2 = 35, E4M3 = 36 };
 
-// Encoding in software takes this many bytes of UB for each element,
+// Two buffers lie in different banks of UB if they are an odd multiple of this apart.
+constexpr uint32_t FP8_SKEW_BYTES = 256;
+// Encoding hifloat8 in software takes this many bytes of UB for each element,
 constexpr uint32_t SOFT_FLOAT8_BYTES = 6;
 constexpr uint32_t SOFT_HYBRID_BYTES = 14;
-// and a bit for each of at most this many. The 256 more put the next buffer in other banks.
+// and a bit for each of at most this many.
 constexpr uint32_t SOFT_FLOAT8_LENGTH = 16384;
-constexpr uint32_t SOFT_FLOAT8_FIXED_BYTES = SOFT_FLOAT8_LENGTH / 8 + 256;
+constexpr uint32_t SOFT_FLOAT8_FIXED_BYTES = SOFT_FLOAT8_LENGTH / 8 + FP8_SKEW_BYTES;
 // Decoding hifloat8 in software takes a float for each code.
 constexpr uint32_t HIFLOAT8_TABLE_BYTES = 256 * sizeof(float);
 

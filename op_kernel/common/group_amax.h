@@ -34,7 +34,7 @@ public:
 
     __aicore__ inline bool IsOpen() const { return used_ > 0; }
 
-    // Groups come in order. When one lies beyond the window, Close it and Open the next.
+    // Groups come in order. When one lies beyond the window, Seal and Merge it, and Open the next.
     __aicore__ inline bool Holds(uint32_t group) const { return IsOpen() && group - first_ < GROUP_WINDOW; }
 
     // Starts a window of running maxima at this group, all zero. Returns its length.
@@ -56,18 +56,21 @@ public:
         return group - first_;
     }
 
-    __aicore__ inline void Close()
+    __aicore__ inline uint32_t Used() const { return used_; }
+
+    // The open window is complete. Merge must follow, and other vector work may come between the two.
+    __aicore__ inline void Seal() { writer_.Seal(window_); }
+
+    __aicore__ inline void Merge()
     {
-        if (IsOpen()) {
-            AwaitClearing();
-            AscendC::SetAtomicMax<Bits>();
-            writer_.Write(window_, first_, used_);
-            AscendC::SetAtomicNone();
-            used_ = 0;
-        }
+        AwaitClearing();
+        AscendC::SetAtomicMax<Bits>();
+        writer_.Send(first_, used_);
+        AscendC::SetAtomicNone();
+        used_ = 0;
     }
 
-    // After the last Close. A flag that nobody waits for would reach the next kernel.
+    // After the last Merge. A flag that nobody waits for would reach the next kernel.
     __aicore__ inline void Finish() { AwaitClearing(); }
 
 private:

@@ -1,4 +1,5 @@
-// A run of GROUP_RUN groups acts like one entry of the list: the sum of its counts, or the largest of its ends.
+// The vector unit's help in searching a group list. A run of GROUP_RUN groups acts like one entry of the list: the sum
+// of its counts, or the largest of its ends.
 #ifndef AQ_OP_KERNEL_COMMON_GROUP_RUNS_H
 #define AQ_OP_KERNEL_COMMON_GROUP_RUNS_H
 
@@ -6,7 +7,7 @@
 #include "registers.h"
 #else
 #include "ordered.h"
-#include "tiles.h"
+#include "repeats.h"
 #endif
 
 namespace aq {
@@ -43,7 +44,7 @@ __simd_vf__ inline void ReduceRuns(__ubuf__ uint32_t* dst, __ubuf__ uint32_t* li
 // The list's buffer goes on for two registers.
 template <typename Index>
 __aicore__ inline void SummarizeRuns(const AscendC::LocalTensor<RunEntry>& dst, const AscendC::LocalTensor<Index>& list,
-                                     const AscendC::LocalTensor<RunEntry>&, uint32_t runs, bool holdsCounts)
+                                     uint32_t runs, bool holdsCounts)
 {
     __ubuf__ uint32_t* words = (__ubuf__ uint32_t*)Address(list);
     if (holdsCounts) {
@@ -56,23 +57,57 @@ __aicore__ inline void SummarizeRuns(const AscendC::LocalTensor<RunEntry>& dst, 
 // The reductions take no integers.
 using RunEntry = float;
 
+// Sets a bit for each group that may hold rows from `firstRow` on: its count is positive, or its end is beyond both
+// that row and the entry before it. Where a float cannot hold an entry, the rounding errs towards setting the bit.
+// Counts also need their runs, since the rows before `firstRow` have to be added up.
 template <typename Index>
-__aicore__ inline void SummarizeRuns(const AscendC::LocalTensor<RunEntry>& dst, const AscendC::LocalTensor<Index>& list,
-                                     const AscendC::LocalTensor<RunEntry>& scratch, uint32_t runs, bool holdsCounts)
-{
-    constexpr int32_t LANES = GROUP_RUN;
-    constexpr int32_t BLOCKS = GROUP_RUN * sizeof(float) / AscendC::ONE_BLK_SIZE;
-    const int32_t repeats = static_cast<int32_t>(runs);
-    const Ordered v(runs * GROUP_RUN);
-    v.Cast(scratch, list, AscendC::RoundMode::CAST_RINT);
-    v.Maxs(scratch, scratch, 0.0f);
-    if (holdsCounts) {
-        AscendC::ReduceRepeat<AscendC::ReduceType::SUM>(dst, scratch, LANES, repeats, 1, 1, BLOCKS);
-    } else {
-        AscendC::ReduceRepeat<AscendC::ReduceType::MAX>(dst, scratch, LANES, repeats, 1, 1, BLOCKS,
-                                                        AscendC::ReduceOrder::ORDER_ONLY_VALUE);
+class GroupMarker {
+public:
+    __aicore__ inline void Init(const AscendC::LocalTensor<Index>& scratch)
+    {
+        shifted_ = scratch;
+        entries_ = AsFloats(scratch)[GROUP_WINDOW * sizeof(int64_t) / sizeof(float)];
+        bars_ = entries_[GROUP_WINDOW];
     }
-}
+
+    // While the list loads.
+    __aicore__ inline void Prepare(const AscendC::GlobalTensor<Index>& list, uint32_t count, bool holdsCounts) const
+    {
+        if (!holdsCounts) {
+            AscendC::DataCopyPad(shifted_, list, Extent<Index, true>(count - 1),
+                                 AscendC::DataCopyPadExtParams<Index>(true, 1, 0, 0));
+        }
+        Ordered(2 * GROUP_WINDOW).Duplicate(entries_, 0.0f);
+    }
+
+    __aicore__ inline void Mark(const AscendC::LocalTensor<uint64_t>& marks, const AscendC::LocalTensor<Index>& list,
+                                uint32_t count, bool holdsCounts, int64_t firstRow) const
+    {
+        const Ordered v(count);
+        v.Cast(entries_, list, AscendC::RoundMode::CAST_CEIL);
+        if (!holdsCounts) {
+            v.Cast(bars_, shifted_, AscendC::RoundMode::CAST_FLOOR);
+            v.Maxs(bars_, bars_, static_cast<float>(static_cast<int32_t>(PieceLength(0, firstRow, RUN_LIMIT))));
+        }
+        // Compare takes only whole repeats.
+        Ordered(AscendC::AlignUp(count, REPEAT_WORDS))
+            .Compare(marks.ReinterpretCast<uint8_t>(), entries_, bars_, AscendC::CMPMODE::GT);
+    }
+
+    // After Mark.
+    __aicore__ inline void SumRuns(const AscendC::LocalTensor<RunEntry>& dst, uint32_t runs) const
+    {
+        constexpr int32_t LANES = GROUP_RUN;
+        constexpr int32_t BLOCKS = GROUP_RUN * sizeof(float) / AscendC::ONE_BLK_SIZE;
+        Ordered(runs * GROUP_RUN).Maxs(entries_, entries_, 0.0f);
+        AscendC::ReduceRepeat<AscendC::ReduceType::SUM>(dst, entries_, LANES, static_cast<int32_t>(runs), 1, 1, BLOCKS);
+    }
+
+private:
+    AscendC::LocalTensor<Index> shifted_;  // a zero, and then the list
+    AscendC::LocalTensor<float> entries_;
+    AscendC::LocalTensor<float> bars_;
+};
 #endif
 
 }  // namespace aq

@@ -16,45 +16,80 @@ public:
         list_.SetGlobalBuffer((__gm__ Index*)list);
         pipe.InitBuffer(buffer_, GROUP_WALKER_BYTES);
         window_ = buffer_.template Get<Index>();
-        scratch_ = buffer_.template Get<RunEntry>()[GROUP_WINDOW * sizeof(int64_t) / sizeof(RunEntry)];
-        summaries_ = scratch_[GROUP_WINDOW];
+        const AscendC::LocalTensor<Index> scratch = window_[GROUP_WINDOW * sizeof(int64_t) / sizeof(Index)];
+        summaries_ = scratch.template ReinterpretCast<RunEntry>()[4 * GROUP_WINDOW];
+        marks_ = summaries_[GROUP_WINDOW / GROUP_RUN].template ReinterpretCast<uint64_t>();
+#if __NPU_ARCH__ != 3510
+        marker_.Init(scratch);
+#endif
     }
+
+    // Starts to load the list, for searches from this element on. Finish must follow.
+    __aicore__ inline void Prefetch(int64_t element) { Load(element); }
+
+    __aicore__ inline void Finish() { ready_.Wait(); }
 
     // Moves on to the group that holds this element. False if it lies after the last group.
     __aicore__ inline bool Seek(int64_t element)
     {
         while (End() <= element) {
-            if (next_ == layout_.groups) {
-                return false;
+            while (untried_ == 0) {
+                if (next_ == layout_.groups) {
+                    return false;
+                }
+                NextStretch(element);
             }
-            const uint32_t slot = next_ % GROUP_WINDOW;
-            if (next_ - slot != loaded_) {
-                Load();
-            }
-            if (slot < summarized_ && slot % GROUP_RUN == 0 && SkipRun(slot, element)) {
-                continue;
-            }
-            // The rest of this run needs none of the checks above.
-            const uint32_t stop = next_ + PieceLength(next_, layout_.groups, GROUP_RUN - slot % GROUP_RUN);
-            do {
-                endRow_ = EndAfter(window_.GetValue(next_++ % GROUP_WINDOW));
-            } while (End() <= element && next_ < stop);
+            group_ = stretch_ + LowestBit(untried_);
+            untried_ &= untried_ - 1;
+            endRow_ = EndAfter(window_.GetValue(group_ % GROUP_WINDOW));
         }
         return true;
     }
 
+    // For the same searches again.
     __aicore__ inline void Rewind()
     {
         next_ = 0;
+        untried_ = 0;
         endRow_ = 0;
     }
 
-    __aicore__ inline uint32_t Group() const { return next_ - 1; }
+    __aicore__ inline uint32_t Group() const { return group_; }
 
     // The element after the group's last.
     __aicore__ inline int64_t End() const { return endRow_ * layout_.rowElements; }
 
 private:
+    static constexpr uint32_t WORD = 64;
+
+    __aicore__ static inline uint32_t LowestBit(uint64_t bits)
+    {
+        const uint64_t bit = bits & (0 - bits);
+        return 32 * ((bit & 0xFFFFFFFF00000000) != 0) + 16 * ((bit & 0xFFFF0000FFFF0000) != 0) +
+               8 * ((bit & 0xFF00FF00FF00FF00) != 0) + 4 * ((bit & 0xF0F0F0F0F0F0F0F0) != 0) +
+               2 * ((bit & 0xCCCCCCCCCCCCCCCC) != 0) + ((bit & 0xAAAAAAAAAAAAAAAA) != 0);
+    }
+
+    // Takes up the next run of groups, or else the next word of their marks.
+    __aicore__ inline void NextStretch(int64_t element)
+    {
+        const uint32_t slot = next_ % GROUP_WINDOW;
+        if (next_ - slot != loaded_) {
+            Load(element);
+        }
+        ready_.Wait();
+        if (slot < summarized_ && SkipRun(slot, element)) {
+            return;
+        }
+        const uint32_t count = PieceLength(next_, layout_.groups, summarized_ > 0 ? GROUP_RUN : WORD);
+        untried_ = ~0ULL >> (WORD - count);
+        if (marked_) {
+            untried_ &= marks_.GetValue(slot / WORD) >> slot % WORD;
+        }
+        stretch_ = next_;
+        next_ += count;
+    }
+
     __aicore__ inline int64_t EndAfter(int64_t entry) const
     {
         const int64_t from = layout_.holdsCounts ? 0 : endRow_;
@@ -81,31 +116,54 @@ private:
     }
 
     // The list goes through UB, since scalar reads of GM would miss the cache every 64 bytes.
-    __aicore__ inline void Load()
+    __aicore__ inline void Load([[maybe_unused]] int64_t element)
     {
         const uint32_t count = PieceLength(next_, layout_.groups, GROUP_WINDOW);
+        const bool isLong = count > GROUP_RUN;
         Await<AscendC::HardEvent::S_MTE2>();
         CopyIn(window_, list_[next_], count);
         loaded_ = next_;
-        summarized_ = count > GROUP_RUN ? count - count % GROUP_RUN : 0;
-        if (summarized_ > 0) {
-            Await<AscendC::HardEvent::MTE2_V>();
-            SummarizeRuns(summaries_, window_, scratch_, summarized_ / GROUP_RUN, layout_.holdsCounts);
-            Await<AscendC::HardEvent::V_S>();
-        } else {
-            Await<AscendC::HardEvent::MTE2_S>();
+#if __NPU_ARCH__ == 3510
+        summarized_ = isLong ? count - count % GROUP_RUN : 0;
+        Await<AscendC::HardEvent::MTE2_V>();
+        if (isLong) {
+            SummarizeRuns(summaries_, window_, summarized_ / GROUP_RUN, layout_.holdsCounts);
         }
+#else
+        summarized_ = isLong && layout_.holdsCounts ? count - count % GROUP_RUN : 0;
+        marked_ = isLong;
+        if (isLong) {
+            marker_.Prepare(list_[next_], count, layout_.holdsCounts);
+        }
+        Await<AscendC::HardEvent::MTE2_V>();
+        if (isLong) {
+            marker_.Mark(marks_, window_, count, layout_.holdsCounts, element > 0 ? element / layout_.rowElements : 0);
+        }
+        if (summarized_ > 0) {
+            marker_.SumRuns(summaries_, summarized_ / GROUP_RUN);
+        }
+#endif
+        ready_.Set();
     }
 
     GroupLayout layout_;
     AscendC::GlobalTensor<Index> list_;
     AscendC::TBuf<AscendC::TPosition::VECIN> buffer_;
     AscendC::LocalTensor<Index> window_;
-    AscendC::LocalTensor<RunEntry> scratch_;
     AscendC::LocalTensor<RunEntry> summaries_;
+    AscendC::LocalTensor<uint64_t> marks_;
+#if __NPU_ARCH__ != 3510
+    GroupMarker<Index> marker_;
+#endif
+    Milestone<AscendC::HardEvent::V_S> ready_;
     uint32_t loaded_ = ~0U;  // the window's first group
     uint32_t summarized_ = 0;
+    bool marked_ = false;
+    // A bit for each group from stretch_ to next_ that is still to be tried.
+    uint64_t untried_ = 0;
+    uint32_t stretch_ = 0;
     uint32_t next_ = 0;
+    uint32_t group_ = 0;
     int64_t endRow_ = 0;
 };
 

@@ -28,6 +28,7 @@ public:
     }
     AQ_ORDERED(Abs)
     AQ_ORDERED(Add)
+    AQ_ORDERED(AddReluCast)
     AQ_ORDERED(Adds)
     AQ_ORDERED(And)
     AQ_ORDERED(Cast)
@@ -50,6 +51,7 @@ public:
     AQ_ORDERED(ShiftRight)
     AQ_ORDERED(Sqrt)
     AQ_ORDERED(Sub)
+    AQ_ORDERED(SubReluCast)
 #undef AQ_ORDERED
 
     // CANN writes the first block from the scalar unit, without waiting for instructions that still read it.

@@ -2,7 +2,7 @@
 #ifndef AQ_OP_KERNEL_COMMON_SOFT_FLOAT8_DECODER_H
 #define AQ_OP_KERNEL_COMMON_SOFT_FLOAT8_DECODER_H
 
-#include "soft_float8.h"
+#include "soft_hifloat8.h"
 #include "tile_bits.h"
 
 namespace aq {

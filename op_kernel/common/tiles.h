@@ -54,6 +54,32 @@ __aicore__ inline void Await()
     AscendC::WaitFlag<event>(id);
 }
 
+// Await in two halves. What the first pipe is given after Set is not waited for. The last Set needs a Wait.
+template <AscendC::HardEvent event>
+class Milestone {
+public:
+    __aicore__ inline void Set()
+    {
+        Wait();
+        id_ = GetTPipePtr()->AllocEventID<event>();
+        AscendC::SetFlag<event>(id_);
+        pending_ = true;
+    }
+
+    __aicore__ inline void Wait()
+    {
+        if (pending_) {
+            AscendC::WaitFlag<event>(id_);
+            GetTPipePtr()->ReleaseEventID<event>(id_);
+            pending_ = false;
+        }
+    }
+
+private:
+    AscendC::TEventID id_;
+    bool pending_ = false;
+};
+
 #if __NPU_ARCH__ == 2002
 // The ascend310p copies only whole blocks of 32 bytes, so the scalar unit moves the rest.
 template <typename Dst, typename Src>
@@ -136,8 +162,8 @@ __aicore__ inline void CopyOut(const AscendC::GlobalTensor<T>& dst, const Ascend
 #endif
 
 // Brings pieces of a GM tensor to the vector unit. The scalar unit only issues the work and runs ahead, so with two
-// buffers the next piece loads while this one is in use.
-template <typename T>
+// buffers the next piece loads while this one is in use. Up to `depth` pieces may be requested before one is taken.
+template <typename T, int32_t depth = 1>
 class TileReader {
 public:
     __aicore__ inline void Init(AscendC::TPipe& pipe, GM_ADDR tensor, uint8_t buffers, uint32_t length)
@@ -155,19 +181,36 @@ public:
     }
 
     template <typename Size>
-    __aicore__ inline AscendC::LocalTensor<T> Read(int64_t at, Size size)
+    __aicore__ inline void Request(int64_t at, Size size)
     {
         const AscendC::LocalTensor<T> tile = queue_.template AllocTensor<T>();
         CopyIn(tile, tensor_[at], size);
         queue_.EnQue(tile);
-        return queue_.template DeQue<T>();
+    }
+
+    __aicore__ inline AscendC::LocalTensor<T> Take() { return queue_.template DeQue<T>(); }
+
+    template <typename Size>
+    __aicore__ inline AscendC::LocalTensor<T> Read(int64_t at, Size size)
+    {
+        Request(at, size);
+        return Take();
     }
 
     __aicore__ inline void Release(AscendC::LocalTensor<T>& tile) { queue_.FreeTensor(tile); }
 
+    // For pieces that were requested and turn out not to be needed.
+    __aicore__ inline void Discard()
+    {
+        while (queue_.HasTensorInQue()) {
+            AscendC::LocalTensor<T> tile = Take();
+            Release(tile);
+        }
+    }
+
 private:
     AscendC::GlobalTensor<T> tensor_;
-    AscendC::TQue<AscendC::TPosition::VECIN, 1> queue_;
+    AscendC::TQue<AscendC::TPosition::VECIN, depth> queue_;
 };
 
 // Carries the vector unit's results to a GM tensor.
@@ -182,14 +225,23 @@ public:
 
     __aicore__ inline AscendC::LocalTensor<T> Acquire() { return queue_.template AllocTensor<T>(); }
 
-    // Also gives the tile back.
+    // The tile's copy will not wait for the vector unit's later instructions.
+    __aicore__ inline void Seal(const AscendC::LocalTensor<T>& tile) { queue_.EnQue(tile); }
+
+    // Copies the sealed tile, and gives it back.
     template <typename Size>
-    __aicore__ inline void Write(const AscendC::LocalTensor<T>& tile, int64_t at, Size size)
+    __aicore__ inline void Send(int64_t at, Size size)
     {
-        queue_.EnQue(tile);
         AscendC::LocalTensor<T> ready = queue_.template DeQue<T>();
         CopyOut(tensor_[at], ready, size);
         queue_.FreeTensor(ready);
+    }
+
+    template <typename Size>
+    __aicore__ inline void Write(const AscendC::LocalTensor<T>& tile, int64_t at, Size size)
+    {
+        Seal(tile);
+        Send(at, size);
     }
 
 private:

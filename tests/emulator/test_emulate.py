@@ -30,7 +30,7 @@ def test_grouped_quant_max_breaks_no_rule(soc, cores, dtype):
         options = {"dst_type": dst_type, "round_mode": mode, "group_list_type": "counts", "padded": True}
         # Only a large input repays all cores.
         large = cores is None and entries is counts
-        values = np.tile(x, 9 if soc == "ascend950" else 5) if large else x
+        values = np.tile(x, 9 if soc == "ascend950" else 6) if large else x
         run = assert_matches_oracle(soc, cores, values, wide_ranging(len(entries), np.float32), entries, **options)
         assert [launch.op for launch in run.launches] == ["AqGroupedQuantMax"]
         assert (0.9 if cores or large else 0.3) * cores_used <= run.launches[0].blocks <= cores_used
