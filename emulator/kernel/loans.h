@@ -53,10 +53,11 @@ inline bool Lend(const uint8_t* ub, const uint8_t* gm, size_t bytes)
             lent = true;
         }
     });
-    if (lent) {
+    if (lent && thisCore->aheadOfAll != bytes) {
         // Loads now come from GM itself, so each prefetches its place in the next tile. The host's own prefetcher falls
-        // behind when there is arithmetic between the loads.
+        // behind when there is arithmetic between the loads. Filling the table again would wait for streaming stores.
         std::fill(std::begin(thisCore->ahead), std::end(thisCore->ahead), bytes);
+        thisCore->aheadOfAll = bytes;
     }
     return lent;
 }

@@ -114,6 +114,7 @@ struct Core {
 
     // The fast mode only: see kernel/prefetch.h.
     uintptr_t ahead[UB_SPAN / UB_PAGE] = {};
+    size_t aheadOfAll = 0;  // what all of those hold, or 0
     // The source of the last copies, if all went from one place in UB to GM, and their size; see kernel/streaming.h.
     const uint8_t* repeatedTile = nullptr;
     size_t repeatedBytes = 0;

@@ -64,9 +64,34 @@ AQ_INLINE F32 DecodeFloat(U32 code)
                  (I32)((code & 1 << Format::SIGN_BIT) << (31 - Format::SIGN_BIT)));
 }
 
+#if defined(__AVX2__) && AQ_VECTOR_BYTES == 32
+// EncodeFloat for FP8, to even, in fewer instructions. The value keeps its sign throughout.
+template <typename Format>
+AQ_INLINE U32 EncodeByte(F32 value, Saturation mode)
+{
+    constexpr int DROPPED = Format::DROPPED;
+    constexpr int KEPT = 23 - DROPPED;
+    constexpr int32_t OFFSET = (DROPPED << 23) + (-(Format::SMALLEST_NORMAL >> DROPPED) & 0xFFFF);
+    const int32_t limit = Format::LARGEST + (mode.overflows << DROPPED);
+    // The signed minimum clamps positive values, and the unsigned one negative values.
+    const U32 clamped = Smaller((U32)Smaller((I32)value, Splat(limit)), Splat(limit | 1U << 31));
+    // The exponent fills the first byte, and the sign is in the second.
+    const I32 binade = (I32)Larger((Bytes)(clamped >> 23), (Bytes)Splat(Format::SMALLEST_NORMAL >> 23));
+    const F32 steps = (F32)clamped + (F32)(Multiplied(binade, (1 << 23) + (1 << KEPT)) + OFFSET);
+    // Now the first byte is the code's magnitude, and the second holds only the sign. A weighted sum joins them.
+    const I32 code = (I32)__builtin_ia32_pmaddubsw256((Vec<char>)steps, (Vec<char>)Splat(1 + (0x80 >> KEPT << 8)));
+    return (U32)(value == value ? code : Splat(Format::MAGNITUDE * mode.keepsNan));
+}
+#endif
+
 template <typename Format, Rounding rounding = Rounding::EVEN>
 AQ_INLINE U32 EncodeFloat(F32 value, Saturation mode)
 {
+#if defined(__AVX2__) && AQ_VECTOR_BYTES == 32
+    if constexpr (Format::SIGN_BIT == 7 && rounding == Rounding::EVEN) {
+        return EncodeByte<Format>(value, mode);
+    }
+#endif
     constexpr int DROPPED = Format::DROPPED;
     constexpr int32_t SIGN = Format::MAGNITUDE + 1;
     constexpr int32_t CODE = SIGN | Format::MAGNITUDE;
