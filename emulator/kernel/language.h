@@ -15,6 +15,7 @@
 #define __local_mem__
 // A vector function stays a function of its own, with all that it calls inside it.
 #define __simd_vf__ __attribute__((noinline))
+#define __no_simd_vf_fusion__
 #define __simd_callee__ AQ_INLINED_IF_FAST
 #define __VEC_SCOPE__ if (const aqemu::VectorFunction aqVectorScope; true)
 

@@ -83,12 +83,12 @@ struct Perturbation {
 
 // Which register instructions the current one waits for: see kernel/reg/timed.h.
 struct RegisterFlow {
-    static constexpr uint32_t REMEMBERED = 256;
+    static constexpr uint32_t OPERANDS = 6;
 
     uint32_t depth = 0;
+    uint32_t operandCount = 0;
     uint64_t serial = 1;
-    uint64_t operandsReady = 0;
-    uint64_t resultReady[REMEMBERED] = {};
+    uint64_t operands[OPERANDS] = {};  // by the serial numbers of their makers
 };
 
 // A buffer of UB that vector functions take as const: see kernel/loans.h.
@@ -134,6 +134,7 @@ struct Core {
     uintptr_t codeBegin = 0;
     size_t codeBytes = 0;
     RegisterFlow registerFlow;
+    bool inVectorFunction = false;
     volatile bool timeIsUp = false;
 
     // The registers that configure instructions.

@@ -59,12 +59,15 @@ enum VectorAccess : uint8_t { VEC_STORE = 1, VEC_LOAD = 2, SCALAR_STORE = 4, SCA
 
 enum class Effect : uint8_t { READ, WRITE, ATOMIC };
 
+// Why CANN builds a register instruction from several. The first four are in the order of lane::Method.
+enum class Software : uint8_t { NONE, SUBNORMALS, EXACT_FLUSHING, EXACT, MERGING, INTEGER_DIVISION, WIDE };
+
 // A register instruction, as far as its cost goes.
 struct Operation {
     const char* name;
     uint32_t bits = 32;  // of an element
     bool onFloats = true;
-    bool inSoftware = false;  // CANN builds it from several instructions
+    Software software = Software::NONE;
 };
 
 // An operand whose repeats follow each other without a gap.
@@ -93,6 +96,9 @@ public:
     virtual void Stall(Pipe pipe) = 0;
     // Ends a register instruction.
     virtual void Execute(const Operation& operation) = 0;
+
+    // A vector function has reached a basic block of the kernel's code, in the function with this frame.
+    virtual void Pass(uintptr_t address, const uintptr_t* frame) = 0;
 
     // UB. `selected` has a byte for each byte too, and null selects all.
     virtual void Read(const void* src, void* data, void* undefined, size_t bytes) = 0;

@@ -20,6 +20,7 @@ TABLE = {
     "Duplicate": ("Duplicate(d, s, 77)", ALL, ("float16", "int32"), ("uint8", "int64")),
     "Duplicate masked": ("Duplicate(d, s, m, 2, 3, 30)", ALL, BOTH, ()),
     "Duplicate element": ("Duplicate(d, a, 77)", ALL[:1], BOTH, ()),
+    "Duplicate in place": ("Duplicate(d, s, 1); PipeBarrier<PIPE_V>(); Duplicate(d, d[p[0]], 300)", ALL[:1], BOTH, ()),
     "Brcb": ("Brcb(p[0] ? a : d, a, 3, {2, 17})", ALL, BOTH, ("uint8", "uint64")),
     "index": ("CreateVecIndex(d, s, 300)", ALL, ("int16", "int32", "float16", "float32"), ("int8", "int64")),
     "index masked": ("CreateVecIndex(d, s, m, 2, 3, 30)", ALL, ("int16", "float32"), ()),
@@ -195,6 +196,8 @@ class TestGatherMask:
 def test_movement_that_only_the_950_has(bench, dtype):
     a, b = sample(dtype, 0)[:150], sample(dtype, 1)[:150]
     assert_result(bench("Duplicate element", dtype, a), slice(77), a[0])
+    assert_result(bench("Duplicate in place", dtype, s=7, p=[0]), slice(300), 7)
+    bench.refuses("argument", "overlap", "Duplicate in place", dtype, s=7, p=[16])
     assert_result(bench("Copy count", dtype, a), slice(77), a[:77])
     halves, woven = [range(150), range(512, 662)], np.stack([a, b], 1).reshape(2, 150)
     assert_result(bench("Interleave", dtype, a, b, p=[150]), np.array(halves), woven)

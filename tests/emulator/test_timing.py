@@ -50,6 +50,17 @@ CASES = {
     "scalar_reads": "for (uint32_t i = 0; i < n; ++i) ub.SetValue(0, x.GetValue(i * m))",
     "indices": "CreateVecIndex(ub, 0.0f, n)",
     "reduce_max": "ReduceMax(ub[16384], ub, ub[2 * 16384], n)",
+    "reduce_sum": "ReduceSum(ub[16384], ub, ub[2 * 16384], n)",
+    "restarts": """
+        for (uint32_t i = 0; i < n; ++i) {
+            Adds(ub[i * 64], ub[i * 64], 1.0f, 64);
+            if (m) PipeBarrier<PIPE_ALL>();
+        }""",
+    "paced": """
+        for (uint32_t i = 0; i < n; ++i) {
+            DataCopy(ub, x[(i * GetBlockNum() + GetBlockIdx()) * 2048], 2048);
+            PipeBarrier<PIPE_ALL>();
+        }""",
     "no_flag": "DataCopy(ub, x, 8); DataCopy(y, ub, 8)",
 }
 # What each call leaves for the scalar unit, and whether that must wait for it on the ascend910b and on the ascend950.
@@ -75,10 +86,24 @@ CASES |= {
     name: f"auto out = ub[16384]; Exp(ub[2 * 16384], ub, n); {call}; DataCopy(ub[8192], x, 8192)"
     for name, (call, *_) in RESULTS.items()
 }
+FOUR = "{0}; {0}; {0}; {0}"
 # The body of a loop of n rounds in a vector function, with the float registers a and b and the integer ones j and k.
 LOOPS = {
     "chain": "Add(a, a, a, all)",
-    "independent": "Add(b, a, a, all)",
+    "one": "Add(b, a, a, all)",
+    "independent": FOUR.format("Add(b, a, a, all)"),
+    "chain_of_products": "Mul(a, a, a, all)",
+    "products": FOUR.format("Mul(b, a, a, all)"),
+    "merging": "Add<float, MaskMergeMode::MERGING>(a, a, a, all)",
+    "loads_beside_arithmetic": FOUR.format("LoadAlign(a, ub); Max(b, a, a, all); Max(b, a, a, all)"),
+    "inner_loop": "for (uint16_t x = 0; x < m; ++x) Add(b, a, a, all)",
+    "inner_loop_in_a_callee": "Again(b, a, m, all); Again(b, a, m, all)",
+    "callee_without_a_loop": "Once(b, a, all); Once(b, a, all)",
+    "chains": "Duplicate(b, 0.0f); for (uint16_t x = 0; x < m; ++x) { LoadAlign(a, ub); Add(b, b, a, all); }",
+    "quotients": "m ? Div<float, &EXACT>(b, a, a, all) : Div(b, a, a, all)",
+    "integer_quotients": "Div(k, j, j, all)",
+    "pairs": "Add(wide, wider, wider, all)",
+    "load_and_strided": "LoadAlign(b, ub + 8192); StoreAlign<float, DataCopyMode::DATA_BLOCK_COPY>(ub, b, m, all)",
     "integers": "Add(k, j, j, all)",
     "exponentials": "Exp(b, a, all)",
     "narrowing": "Cast<int32_t, float, ROUNDED>(k, a, all)",
@@ -86,18 +111,30 @@ LOOPS = {
     "(RegTensor<uint16_t>&)k, (RegTensor<uint8_t>&)j, all); Duplicate(k, 0)",
     "strided": "StoreAlign<float, DataCopyMode::DATA_BLOCK_COPY>(ub, a, m, all)",
     "barriers": "LoadAlign(b, ub); StoreAlign(ub, b, all); if (m) LocalMemBar<MemType::VEC_STORE, MemType::VEC_LOAD>()",
-    "untimed": "aqemu::MapLanes<float, MaskMergeMode::ZEROING>(b, all, [](auto lanes) { return lanes; }, a)",
+    "untimed": "aqemu::MapLanes<float, MaskMergeMode::ZEROING>(b, all, Same, a); "
+    "aqemu::MapLanes<float, MaskMergeMode::ZEROING>(a, all, Same, b)",
 }
+CALLEES = """
+using Floats = Reg::RegTensor<float>;
+constexpr auto Same = [](auto lanes) AQ_LAMBDA { return lanes; };
+constexpr Reg::DivSpecificMode EXACT = {Reg::MaskMergeMode::ZEROING, true, DivAlgo::PRECISION_0ULP_FTZ_TRUE};
+__attribute__((noinline)) __simd_callee__ void Once(Floats& b, Floats& a, Reg::MaskReg& all) { Reg::Add(b, a, a, all); }
+__attribute__((noinline)) __simd_callee__ void Again(Floats& b, Floats& a, uint16_t m, Reg::MaskReg& all)
+{
+    for (uint16_t x = 0; x < m; ++x) Once(b, a, all);
+}
+"""
 VECTOR_FUNCTION = """
-__simd_vf__ inline void {name}(__ubuf__ float* ub, uint16_t n, uint32_t m)
+__no_simd_vf_fusion__ __simd_vf__ inline void {name}(__ubuf__ float* ub, uint16_t n, uint32_t m)
 {{
     using namespace AscendC::Reg;
     static constexpr CastTrait ROUNDED = {{
         RegLayout::UNKNOWN, SatMode::SAT, MaskMergeMode::ZEROING, RoundMode::CAST_RINT}};
     RegTensor<float> a, b;
     RegTensor<int32_t> j, k;
+    RegTensor<int64_t, RegTraitNumTwo> wide, wider;
     MaskReg all = CreateMask<uint8_t>();
-    Duplicate(a, 0.0f); Duplicate(j, 0); Duplicate(k, 0);
+    Duplicate(a, 1.0f); Duplicate(j, 1); Duplicate(k, 0); Duplicate(wider, 0);
     for (uint16_t i = 0; i < n; ++i) {{ {body}; }}
 }}
 """
@@ -121,7 +158,7 @@ def kernel(soc, auto_sync):
     bodies = CASES | {name: f"asc_vf_call<{name}>((__ubuf__ float*)ub.GetPhyAddr(), n, m)" for name in loops}
     cases = "\n".join(f"case {number}: {{ {body}; break; }}" for number, body in enumerate(bodies.values()))
     functions = "".join(VECTOR_FUNCTION.format(name=name, body=body) for name, body in loops.items())
-    return kernels.build(functions + ENTRY.format(cases=cases), soc, auto_sync=auto_sync)
+    return kernels.build(CALLEES * bool(loops) + functions + ENTRY.format(cases=cases), soc, auto_sync=auto_sync)
 
 
 def launch(name, n=0, m=0, soc="ascend910b", blocks=1, hazards=True, auto_sync=False, scratch=None):
@@ -160,8 +197,19 @@ def test_a_tail_costs_a_whole_repeat_and_a_slow_instruction_its_own_rate():
 @pytest.mark.parametrize(
     ("name", "m", "each"),
     [
-        ("independent", 0, 0.5),
-        ("chain", 0, 4),
+        ("one", 0, 1),  # a loop begins one round in a cycle at most
+        ("independent", 0, 4 / 2),
+        ("products", 0, 4 * 8 / 14),  # the two pipes hold 14 unfinished instructions
+        ("loads_beside_arithmetic", 0, 12 / 2),  # two registers are written in a cycle
+        ("chain", 0, 3),
+        ("chain_of_products", 0, 4),
+        ("merging", 0, 3 + 2),
+        ("inner_loop", 2, 7),
+        ("inner_loop", 20, 20 + 2),
+        ("inner_loop_in_a_callee", 2, 2 * 7),
+        ("callee_without_a_loop", 0, 1),
+        ("quotients", 0, 2),
+        ("load_and_strided", 8, 8 + 1),
         ("integers", 0, 1),
         ("narrowing", 0, 1),
         ("exponentials", 0, 2),
@@ -169,12 +217,42 @@ def test_a_tail_costs_a_whole_repeat_and_a_slow_instruction_its_own_rate():
         ("strided", 9, 2),
         ("strided", 8, 8),
         ("barriers", 0, 1),
-        ("barriers", 1, 18),
-        ("untimed", 0, 0.5),
+        ("barriers", 1, 6 + 2 + 9),
+        ("untimed", 0, 2 * 2),
     ],
 )
 def test_a_register_loop_runs_at_the_rate_of_what_binds_it(name, m, each):
-    assert (cycles(name, 1200, m, "ascend950") - cycles(name, 200, m, "ascend950")) / 1000 == pytest.approx(each, 0.02)
+    assert each_round(name, m) == pytest.approx(each, 0.02)
+
+
+def each_round(name, m=0):
+    return (cycles(name, 1200, m, "ascend950") - cycles(name, 200, m, "ascend950")) / 1000
+
+
+def test_chains_overlap_only_as_far_as_the_registers_reach():
+    # Each step of a chain takes two of the 68 registers, and three cycles.
+    assert each_round("chains", 100) == pytest.approx(3 * (100 - 68 / 2), rel=0.1)
+    assert each_round("chains", 16) < 1.5 * 16
+
+
+@pytest.mark.parametrize(("name", "m", "steps"), [("quotients", 1, 31), ("integer_quotients", 0, 45), ("pairs", 0, 9)])
+def test_an_instruction_in_software_costs_its_steps(name, m, steps):
+    assert steps / 2 <= each_round(name, m) * 1.01 < steps * 1.3
+
+
+def test_a_function_too_long_to_hold_at_once_costs_the_same_for_each_round():
+    assert cycles("inner_loop", 3000, 100, "ascend950") == pytest.approx(3000 * 102, rel=0.001)
+
+
+def test_decoding_shows_only_when_the_vector_pipe_is_idle():
+    queued, idle = (cycles("restarts", 100, m, "ascend950") for m in (0, 1))
+    assert (idle - queued) / 99 == pytest.approx(23, abs=1)
+
+
+def test_the_950_s_tensor_instructions_pay_for_their_latency_and_rounds():
+    assert cycles("exp", 64, soc="ascend950") - cycles("add", 64, 0x10100, "ascend950") == pytest.approx(10)
+    one, two = (cycles("reduce_sum", 64 * n, soc="ascend950") for n in (4, 5))
+    assert two - one == pytest.approx(31 + 17 + 2)
 
 
 def test_a_vector_function_s_loop_is_not_the_scalar_unit_s():
@@ -212,6 +290,14 @@ def test_cores_share_the_bandwidth():
     few, most = (launch("stream", 1024, blocks=n, hazards=False, scratch=32 * MIB).timing for n in (2, 48))
     assert [each.bottleneck for each in (few, most)] == ["MTE2", "GM bandwidth"]
     assert most.critical_path_us["MTE2"] == pytest.approx(32 * MIB / 1.49e6, rel=0.05)
+
+
+def test_latency_rises_with_the_load_slowly_at_first():
+    alone, some, many = (
+        launch("paced", 64, soc="ascend950", blocks=n, hazards=False, scratch=32 * MIB).timing.critical_path_us["MTE2"]
+        for n in (1, 8, 16)
+    )
+    assert many - alone > 3 * (some - alone) > 0
 
 
 @pytest.mark.parametrize(("mib", "written_back"), [(128, 0), (160, 32)])

@@ -62,11 +62,11 @@ AQ_INLINE void CheckDistinct([[maybe_unused]] const char* name, const void* dst,
 }  // namespace aqemu
 
 // Opens an instruction whose element type, E, comes from T and Tensor.
-#define AQ_ELEMENT(Name, Tensor, supported) AQ_ELEMENT_IN(false, Name, Tensor, supported)
-#define AQ_ELEMENT_IN(inSoftware, Name, Tensor, supported) \
-    using namespace aqemu;                                 \
-    using E = ElementOf<T, Tensor>;                        \
-    AQ_TIMED(OperationOn<E>(#Name, inSoftware));           \
+#define AQ_ELEMENT(Name, Tensor, supported) AQ_ELEMENT_IN(Software::NONE, Name, Tensor, supported)
+#define AQ_ELEMENT_IN(software, Name, Tensor, supported) \
+    using namespace aqemu;                               \
+    using E = ElementOf<T, Tensor>;                      \
+    AQ_TIMED(OperationOn<E>(#Name, software));           \
     static_assert(supported, "Reg::" #Name " does not take this element type")
 
 #define AQ_ZEROING(Name, mergeMode) \
@@ -83,17 +83,17 @@ AQ_INLINE void CheckDistinct([[maybe_unused]] const char* name, const void* dst,
     }
 
 // `old` is the destination's value, which counts as a source only if `accumulates`.
-#define AQ_BINARY_WITH(Name, types, merges, accumulates, result)                                    \
-    template <typename T = DefaultType, MaskMergeMode mode = MaskMergeMode::ZEROING, typename U>    \
-    AQ_INLINE void Name(U& dstReg, U& srcReg0, U& srcReg1, MaskReg& mask)                           \
-    {                                                                                               \
-        AQ_ELEMENT(Name, U, types);                                                                 \
-        static_assert(mode != MaskMergeMode::UNKNOWN || !merges,                                    \
-                      "Reg::" #Name " takes only MaskMergeMode::ZEROING or MERGING");               \
-        AQ_ZEROING(Name, (merges ? MaskMergeMode::ZEROING : mode));                                 \
-        const auto function = [](lane::Modes modes, Bytes a, Bytes b, [[maybe_unused]] Bytes old)   \
-                                  AQ_LAMBDA { return result; };                                     \
-        Compute<E, mode>(dstReg, mask, function, srcReg0, srcReg1, accumulates ? dstReg : srcReg0); \
+#define AQ_BINARY_WITH(Name, types, merges, accumulates, result)                                            \
+    template <typename T = DefaultType, MaskMergeMode mode = MaskMergeMode::ZEROING, typename U>            \
+    AQ_INLINE void Name(U& dstReg, U& srcReg0, U& srcReg1, MaskReg& mask)                                   \
+    {                                                                                                       \
+        AQ_ELEMENT_IN(mode == MaskMergeMode::MERGING ? Software::MERGING : Software::NONE, Name, U, types); \
+        static_assert(mode != MaskMergeMode::UNKNOWN || !merges,                                            \
+                      "Reg::" #Name " takes only MaskMergeMode::ZEROING or MERGING");                       \
+        AQ_ZEROING(Name, (merges ? MaskMergeMode::ZEROING : mode));                                         \
+        const auto function = [](lane::Modes modes, Bytes a, Bytes b, [[maybe_unused]] Bytes old)           \
+                                  AQ_LAMBDA { return result; };                                             \
+        Compute<E, mode>(dstReg, mask, function, srcReg0, srcReg1, accumulates ? dstReg : srcReg0);         \
     }
 
 #define AQ_BINARY(Name, types, result) AQ_BINARY_WITH(Name, types, false, false, result)

@@ -67,7 +67,7 @@ template <typename T = DefaultType, HighLowPart pos = HighLowPart::LOWEST, MaskM
           typename S>
 AQ_INLINE void Duplicate(S& dstReg, S& srcReg, MaskReg& mask)
 {
-    AQ_TIMED({"Duplicate"});
+    AQ_TIMED({"Duplicate from a register"});
     using namespace aqemu;
     static_assert(!std::is_same_v<ElementOf<T, S>, int4x2_t>, "Duplicate does not take this type");
     static_assert(pos == HighLowPart::LOWEST, "Duplicate takes only HighLowPart::LOWEST");

@@ -36,6 +36,8 @@ constexpr Specific SpecificModeOf(Mode mode)
     }
 }
 
+static_assert(static_cast<Software>(lane::Method::EXACT) == Software::EXACT);
+
 // Unlike in a tensor function's config, DIFF_COMPENSATION and FAST_INVERSE mean nothing without precisionMode.
 template <typename Specific>
 constexpr lane::Method MethodOfMode(Specific mode)
@@ -59,15 +61,15 @@ constexpr lane::Method MethodOfMode(Specific mode)
 namespace AscendC::Reg {
 
 // Opens a function whose mode is a MaskMergeMode or points to its own struct, and defines METHOD.
-#define AQ_METHOD(Name, types)                                                                                 \
-    using namespace aqemu;                                                                                     \
-    static_assert(IS_ONE_OF<decltype(mode), MaskMergeMode, const Name##SpecificMode*>,                         \
-                  "Reg::" #Name " takes a MaskMergeMode or the address of a constexpr " #Name "SpecificMode"); \
-    constexpr auto SPECIFIC = SpecificModeOf<Name##SpecificMode>(mode);                                        \
-    constexpr lane::Method METHOD = MethodOfMode(SPECIFIC);                                                    \
-    AQ_ELEMENT_IN(METHOD != lane::Method::INSTRUCTION || std::is_integral_v<E>, Name, U, types);               \
-    AQ_ZEROING(Name, SPECIFIC.mrgMode);                                                                        \
-    static_assert(HasMethod<E>(METHOD) && HasMethod<E>(MethodOf(SPECIFIC.algo)),                               \
+#define AQ_METHOD(Name, types)                                                                                         \
+    using namespace aqemu;                                                                                             \
+    static_assert(IS_ONE_OF<decltype(mode), MaskMergeMode, const Name##SpecificMode*>,                                 \
+                  "Reg::" #Name " takes a MaskMergeMode or the address of a constexpr " #Name "SpecificMode");         \
+    constexpr auto SPECIFIC = SpecificModeOf<Name##SpecificMode>(mode);                                                \
+    constexpr lane::Method METHOD = MethodOfMode(SPECIFIC);                                                            \
+    AQ_ELEMENT_IN(std::is_integral_v<E> ? Software::INTEGER_DIVISION : static_cast<Software>(METHOD), Name, U, types); \
+    AQ_ZEROING(Name, SPECIFIC.mrgMode);                                                                                \
+    static_assert(HasMethod<E>(METHOD) && HasMethod<E>(MethodOf(SPECIFIC.algo)),                                       \
                   "Reg::" #Name " does not have this algorithm for this element type")
 
 #define AQ_FUNCTION(Name, ...)                                                                                        \

@@ -123,13 +123,28 @@ AQ_INLINE void SetWholeElements(RegisterPair& pair, const Register& first, const
     UnzipBoth<HalfOf<T>>(pair.reg[0], pair.reg[1], first, second);
 }
 
+// Those of a destination. The timing model waits for them only if the instruction goes on to read them.
+template <typename T, int half>
+AQ_INLINE Register OldElements(const RegisterPair& dst)
+{
+    if constexpr (CHECKED) {
+        uint32_t& operands = thisCore->registerFlow.operandCount;
+        const uint32_t before = operands;
+        Register whole = WholeElements<T, half>(dst);
+        operands = before;
+        whole.shadow.maker = dst.reg[half].shadow.maker;
+        return whole;
+    }
+    return WholeElements<T, half>(dst);
+}
+
 // Lets a lane-wise instruction(Register& dst, const Mask&, const Register&... sources) serve pairs too.
 template <typename T, typename Function, typename Tensor, typename... Sources>
 AQ_INLINE void ForEachRegister(Tensor& dst, const Mask& mask, Function instruction, const Sources&... sources)
 {
     if constexpr (std::is_base_of_v<RegisterPair, Tensor>) {
-        Register first = WholeElements<T, 0>(dst);
-        Register second = WholeElements<T, 1>(dst);
+        Register first = OldElements<T, 0>(dst);
+        Register second = OldElements<T, 1>(dst);
         instruction(first, WholeElements<T, 0>(mask), WholeElements<T, 0>(sources)...);
         instruction(second, WholeElements<T, 1>(mask), WholeElements<T, 1>(sources)...);
         SetWholeElements<T>(dst, first, second);

@@ -170,7 +170,7 @@ template <ReduceType type = ReduceType::SUM, typename T = DefaultType, typename 
           MaskMergeMode mode = MaskMergeMode::ZEROING, typename S, typename V>
 AQ_INLINE void Reduce(S& dstReg, V srcReg, MaskReg mask)
 {
-    AQ_TIMED(aqemu::OperationOn<aqemu::ElementOf<U, V>>("Reduce"));
+    AQ_TIMED(aqemu::OperationOn<aqemu::ElementOf<U, V>>(type == ReduceType::SUM ? "ReduceSum" : "Reduce"));
     using namespace aqemu;
     ReduceGroups<type, mode, ElementsOf<V>::COUNT, ElementOf<T, S>, ElementOf<U, V>>(dstReg, srcReg, mask);
 }

@@ -9,12 +9,12 @@
 namespace aqemu {
 
 template <typename To, typename From = To>
-constexpr Operation OperationOn(const char* name, bool inSoftware = false)
+constexpr Operation OperationOn(const char* name, Software software = Software::NONE)
 {
     constexpr bool FLOATS = IS_ONE_OF<To, half, bfloat16_t, float> && IS_ONE_OF<From, half, bfloat16_t, float>;
     // The hardware has no 64-bit or complex arithmetic, but it does convert to and from int64_t.
     constexpr bool WIDE = std::is_same_v<To, From> && (sizeof(To) == 8 || std::is_same_v<To, complex32>);
-    return {name, 8 * sizeof(To), FLOATS, inSoftware || WIDE};
+    return {name, 8 * sizeof(To), FLOATS, WIDE ? Software::WIDE : software};
 }
 
 // Only the outermost counts.
@@ -40,9 +40,12 @@ private:
 // The current instruction reads the result of the one with this serial number.
 AQ_INLINE void Consume(RegisterFlow& flow, uint64_t maker)
 {
-    if (flow.serial - maker - 1 < RegisterFlow::REMEMBERED - 1) {
-        const uint64_t ready = flow.resultReady[maker % RegisterFlow::REMEMBERED];
-        flow.operandsReady = ready > flow.operandsReady ? ready : flow.operandsReady;
+    bool isNew = maker != 0 && maker != flow.serial;
+    for (uint32_t index = 0; index < flow.operandCount; ++index) {
+        isNew = isNew && flow.operands[index] != maker;
+    }
+    if (isNew && flow.operandCount < RegisterFlow::OPERANDS) {
+        flow.operands[flow.operandCount++] = maker;
     }
 }
 

@@ -237,6 +237,7 @@ enum Trait : uint32_t {
     ACCUMULATES = 4,   // with a repeat stride of 0, the second source may be what the last repeat wrote
     ZERO_DECIDES = 8,  // a defined 0 in either source defines that bit of the result
     ONE_DECIDES = 16,
+    KEEPS_ELEMENT = 32,  // an ELEMENT is read once, so it may be the destination's first
 };
 
 AQ_INLINE void SpreadUndefined(Row& to, uint32_t toBits, const Row& from, uint32_t fromBits, uint32_t lanes,
@@ -319,6 +320,10 @@ __attribute__((noinline)) AQ_INLINE void MapRows(const char* name, const Form& f
     const Instruction instruction(name, form, ApplyStrides(form, operands, count));
     const Operand& dst = operands[0];
     for (uint32_t each = 1; each < count; ++each) {
+        if ((traits & KEEPS_ELEMENT) && operands[each].kind == Operand::ELEMENT &&
+            operands[each].tensor.data == dst.tensor.data) {
+            continue;
+        }
         const bool stays = dst.strides.repeat == 0 || operands[each].strides.repeat == 0;
         instruction.CheckOverlap(dst, operands[each], (traits & ACCUMULATES) && each == 2 && stays);
     }

@@ -33,7 +33,7 @@ namespace aqemu::vec {
 
 AQ_INLINE void CopyLanes(const char* name, const Form& form, const Operand& dst, const Operand& src)
 {
-    Map<BITWISE>(
+    Map<BITWISE | KEEPS_ELEMENT>(
         name, form, [](Row* rows) AQ_LAMBDA { std::memcpy(rows[0].data, rows[1].data, REGISTER_BYTES); }, dst, src);
 }
 

@@ -170,7 +170,7 @@ AQ_INLINE uint64_t BytesOfRounds(uint64_t repeats, uint32_t resultBytes, bool ke
 }
 
 // The older SoCs reduce the results of the repeats in further rounds, and the scalar unit then moves the last result to
-// its place. On the ascend950, it only fetches a sum for GetAccVal.
+// its place. The ascend950 has rounds only for a sum, which the scalar unit fetches for GetAccVal.
 template <bool sum, bool counted, typename T>
 AQ_INLINE void TimeRounds(const Instruction& instruction, bool withIndex)
 {
@@ -187,6 +187,9 @@ AQ_INLINE void TimeRounds(const Instruction& instruction, bool withIndex)
                 Issue(Pipe::V, instruction.name);
             }
         }
+    }
+    if (ARCH == 3510 && sum && instruction.repeats > 4) {
+        Split(instruction.repeats > instruction.lanes ? 2 : 1);
     }
     if (fetches) {
         Stall<Pipe::V>();

@@ -21,6 +21,10 @@ public:
     void Split(uint32_t more) override { timer.Split(more); }
     void Stall(Pipe pipe) override { timer.Wait(Pipe::S, timer.Set(pipe)); }
     void Execute(const Operation& operation) override { timer.Execute(operation); }
+    void Pass(uintptr_t address, const uintptr_t* frame) override
+    {
+        timer.Pass({address, reinterpret_cast<uintptr_t>(frame), frame[1]});
+    }
     void Read(const void* src, void* data, void* undefined, size_t bytes) override;
     void Write(void* dst, const void* data, const void* undefined, const void* selected, size_t bytes) override;
     bool Sweep(Stream dst, const Stream* sources, uint32_t count, uint32_t repeats) override;

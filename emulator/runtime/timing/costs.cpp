@@ -3,13 +3,17 @@
 //   fitted   to the published measurement named, or
 //   assumed, because no source gives it.
 //
-// The sources are CANN's platform files (ini), the simulator parameters in pto-isa (PTO), the histogram story in
-// cann-samples, and these parts of asc-devkit 9.1.0:
+// The sources are CANN's platform files (ini), the simulator parameters in pto-isa (PTO), these parts of cann-samples:
+//   VF         simd_vf_story
+//   execution  npu_execution
+//   the scalar histogram of simt_histogram_story
+// and these of asc-devkit 9.1.0:
 //   rates      the API appendices on the theoretical performance of vector and register instructions, and on dual issue
 //   banks      the guide's pages on bank conflicts, and the examples bank_conflict_ub and bank_conflict_3510
 //   Add n      case n of the example add_high_performance
 //   read n     scenario n of the example data_copy, from GM to UB
-//   Gelu n     case n of the example gelu_high_performance
+//   FloorMod   case 1 of the example simd_simt_high_performance
+//   trait      the example of that name, which divides int64_t
 //   empty      the empty kernel of the example simd_simt_grid_dim_config
 //   atomics    the example atomic_add_perf
 #include "costs.h"
@@ -50,6 +54,7 @@ Costs Ascend950()
     c.memory.gmLatencyNs = 380;             // fitted: Add 1
     c.memory.l2LatencyNs = 120;             // assumed: in proportion to the ascend910b's
     c.memory.loadedLatencyNs = 800;         // fitted: Add 2
+    c.memory.fullLoad = 0.9;                // assumed: a little above that of Add 2
     c.memory.loadMemoryNs = 4000;           // assumed
     c.memory.perByteWritten = 1.42;         // fitted: Add 4
     c.memory.perMisalignedPiece = 40;       // fitted: read 4
@@ -61,50 +66,77 @@ Costs Ascend950()
     c.vector.blocksReadPerCycle = 8;        // fitted: the same. The peak is 16, which no layout in banks reaches
     c.vector.writeGroups = 8;               // read: banks
     c.vector.readsMeetWrites = false;       // read: banks, where layouts differ by 10% at most
-    // CANN builds these from register instructions, two at a time. Read: rates.
+    // CANN builds these from register instructions, two at a time. Read: rates, and the latencies below. Each repeat of
+    // ReduceMax and ReduceMin waits for the last one's Max and Select.
     c.vector.tensorInstructions = {
-        {"Exp", 2, 4}, {"Ln", 2, 4}, {"Sqrt", 2, 4}, {"Div", 2, 4}, {"Reciprocal", 2, 4}, {"Rsqrt", 4, 8},
-        {"GatherMask", 5, 5}, {"Gather", 2, 2}, {"Scatter", 2, 2}, {"", 1, 1},
+        {"Exp", 2, 4, 10}, {"Ln", 2, 4, 10}, {"Sqrt", 2, 4, 11}, {"Div", 2, 4, 11}, {"Reciprocal", 2, 4, 11},
+        {"Rsqrt", 4, 8, 25}, {"GatherMask", 5, 5}, {"Gather", 2, 2}, {"Scatter", 2, 2},
+        {"ReduceMax", 4, 4, 13}, {"ReduceMin", 4, 4, 13}, {"ReduceSum", 2, 2, 17}, {"", 1, 1},
     };
-    c.vector.functionStart = 12;            // read: PTO, its drain
-    c.vector.window = 128;                  // fitted: the vector time of Gelu 1
-    c.vector.softwareSteps = 8;             // assumed
-    // Units and slots are read: rates. Latencies are read from PTO for loads, stores, functions and reductions, and
-    // are its longest forwarding time for arithmetic. Those of single-issue instructions are assumed.
+    c.vector.decoding = 23;                 // read: PTO, its start-up
+    c.vector.functionStart = 6;             // fitted: VF, the broadcasts with a function for each row
+    c.vector.pipeline.width = 5;            // read: PTO
+    c.vector.pipeline.registers = 68;       // read: PTO
+    c.vector.pipeline.release = 4;          // read: PTO
+    c.vector.pipeline.queue = 58;           // read: PTO
+    c.vector.pipeline.unfinished = 7;       // read: PTO
+    c.vector.pipeline.toStores = 2;         // read: PTO
+    c.vector.pipeline.loopStart = 2;        // read: PTO
+    c.vector.pipeline.loopInterval = 7;     // read: PTO
+    // Units and slots are read: rates. Forwarding and latency are read from PTO, and are assumed for the single-issue
+    // instructions other than reductions, for masks, and for arithmetic that it does not list.
     c.vector.registerInstructions = {
-        {"Load", Unit::LOADS, 1, 1, 9},                 // and a slot for each 128 bytes: see blocksReadPerCycle
-        {"Store", Unit::STORES, 2, 2, 9},
-        {"strided Load", Unit::LOADS, 4, 4, 9},
-        {"strided Store", Unit::STORES, 4, 4, 9},
-        {"Gather from a register", Unit::SINGLE_ISSUE, 8, 8, 7},
-        {"Gather", Unit::LOADS, 4, 4, 9},
-        {"Scatter", Unit::STORES, 4, 4, 9},
-        {"Exp", Unit::FUNCTIONS, 4, 4, 15},
-        {"Ln", Unit::FUNCTIONS, 4, 4, 15},
-        {"Log", Unit::FUNCTIONS, 4, 4, 15},
-        {"Sqrt", Unit::FUNCTIONS, 4, 4, 16},
-        {"Div", Unit::FUNCTIONS, 4, 4, 16},
-        {"Add", Unit::ARITHMETIC, 1, 2, 4},
-        {"Sub", Unit::ARITHMETIC, 1, 2, 4},
-        {"Mul", Unit::ARITHMETIC, 1, 2, 4},
-        {"Abs", Unit::ARITHMETIC, 1, 2, 4},
-        {"Neg", Unit::ARITHMETIC, 1, 2, 4},
-        {"Arange", Unit::ARITHMETIC, 1, 2, 4},
-        {"Cast", Unit::ARITHMETIC, 1, 2, 4},
-        {"Truncate", Unit::ARITHMETIC, 2, 2, 4},
-        {"Reduce", Unit::SINGLE_ISSUE, 2, 2, 19},
-        {"PairReduce", Unit::SINGLE_ISSUE, 2, 2, 7},
-        {"Interleave", Unit::SINGLE_ISSUE, 2, 2, 7},
-        {"DeInterleave", Unit::SINGLE_ISSUE, 2, 2, 7},
-        {"Pack", Unit::SINGLE_ISSUE, 2, 2, 7},
-        {"UnPack", Unit::SINGLE_ISSUE, 2, 2, 7},
-        {"Squeeze", Unit::SINGLE_ISSUE, 10, 10, 7},
-        {"Unsqueeze", Unit::SINGLE_ISSUE, 8, 8, 7},
-        {"Histograms", Unit::SINGLE_ISSUE, 16, 16, 1},
-        {"MaskGenWithRegTensor", Unit::MASKS, 8, 8, 4},
-        {"mask rearrangement", Unit::MASKS, 2, 2, 2},
-        {"mask", Unit::MASKS, 1, 1, 2},
-        {"", Unit::ARITHMETIC, 1, 1, 4},
+        {"Load", Unit::LOADS, 1, 1, 6, 9},              // and a slot for each 128 bytes: see blocksReadPerCycle
+        {"Store", Unit::STORES, 2, 2, 9, 9},
+        {"strided Load", Unit::LOADS, 4, 4, 6, 9},
+        {"strided Store", Unit::STORES, 4, 4, 9, 9},
+        {"Gather from a register", Unit::SINGLE_ISSUE, 8, 8, 7, 10},
+        {"Gather", Unit::LOADS, 4, 4, 17, 20},          // fitted, with Scatter: banks, case 9
+        {"Scatter", Unit::STORES, 4, 4, 20, 20},
+        {"Exp", Unit::FUNCTIONS, 4, 4, 12, 16},
+        {"Ln", Unit::FUNCTIONS, 4, 4, 12, 16},
+        {"Log", Unit::FUNCTIONS, 4, 4, 12, 16},
+        {"Sqrt", Unit::FUNCTIONS, 4, 4, 13, 17},
+        {"Div", Unit::FUNCTIONS, 4, 4, 13, 17},
+        {"Add", Unit::ARITHMETIC, 1, 2, 3, 7},
+        {"Sub", Unit::ARITHMETIC, 1, 2, 3, 7},
+        {"Mul", Unit::ARITHMETIC, 1, 2, 4, 8},
+        {"Axpy", Unit::ARITHMETIC, 1, 2, 4, 8},
+        {"Abs", Unit::ARITHMETIC, 1, 2, 2, 5},
+        {"Neg", Unit::ARITHMETIC, 1, 2, 3, 7},
+        {"Arange", Unit::ARITHMETIC, 1, 2, 3, 7},
+        {"Cast", Unit::ARITHMETIC, 1, 2, 4, 7},
+        {"Truncate", Unit::ARITHMETIC, 2, 2, 4, 7},
+        {"Compare", Unit::MASKS, 1, 1, 4, 6},
+        {"Duplicate from a register", Unit::SINGLE_ISSUE, 2, 2, 8, 8},
+        {"ReduceSum", Unit::SINGLE_ISSUE, 2, 2, 20, 22},
+        {"ReduceDataBlock", Unit::SINGLE_ISSUE, 2, 2, 10, 13},
+        {"Reduce", Unit::SINGLE_ISSUE, 2, 2, 13, 16},
+        {"PairReduce", Unit::SINGLE_ISSUE, 2, 2, 7, 10},
+        {"Interleave", Unit::SINGLE_ISSUE, 2, 2, 7, 10},
+        {"DeInterleave", Unit::SINGLE_ISSUE, 2, 2, 7, 10},
+        {"Pack", Unit::SINGLE_ISSUE, 2, 2, 7, 10},
+        {"UnPack", Unit::SINGLE_ISSUE, 2, 2, 7, 10},
+        {"Squeeze", Unit::SINGLE_ISSUE, 10, 10, 7, 10},
+        {"Unsqueeze", Unit::SINGLE_ISSUE, 8, 8, 7, 10},
+        {"Histograms", Unit::SINGLE_ISSUE, 16, 16, 1, 10},
+        {"MaskGenWithRegTensor", Unit::MASKS, 8, 8, 4, 6},
+        {"mask rearrangement", Unit::MASKS, 2, 2, 2, 6},
+        {"mask", Unit::MASKS, 1, 1, 2, 6},
+        {"", Unit::ARITHMETIC, 1, 1, 2, 6},
+    };
+    // Read: counted in CANN's implementation, without the constants, which can leave a loop.
+    c.vector.sequences = {
+        {"", Software::MERGING, 0, 1},
+        {"Exp", Software::SUBNORMALS, 2, 3},
+        {"Div", Software::SUBNORMALS, 0, 75},
+        {"", Software::SUBNORMALS, 0, 5},
+        {"", Software::EXACT_FLUSHING, 0, 30, "Add"},
+        {"Div", Software::EXACT, 0, 105},
+        {"", Software::EXACT, 1, 20, "Mul"},
+        {"", Software::INTEGER_DIVISION, 0, 44, "Mul"}, // fitted: FloorMod
+        {"Div", Software::WIDE, 0, 170, "Mul"},         // fitted: trait
+        {"", Software::WIDE, 0, 8},                     // assumed: from 1 to 13, and more to part the halves
     };
     return c;
 }
@@ -114,7 +146,7 @@ Costs Ascend910b()
 {
     Costs c{};
     c.gigahertz = 1.85;                     // read: ini, 910B1
-    c.launchNs = 1500;                      // assumed: Add 1 has 0.5 us outside its core, which must also start
+    c.launchNs = 1500;                      // assumed: execution gives about 1.7 us in all, but names no SoC
     c.launchNsPerBlock = 110;               // fitted: Add 2 to 6 have 2.5 to 9.4 us outside their 48 cores
     c.crossCoreNs = 1000;                   // assumed: a write and a read through a loaded memory
     c.queueDepth = 64;                      // assumed
@@ -142,6 +174,7 @@ Costs Ascend910b()
     c.memory.gmLatencyNs = 285;             // fitted: Add 1
     c.memory.l2LatencyNs = 90;              // fitted: the MTE3 time of Add 1
     c.memory.loadedLatencyNs = 530;         // fitted: Add 2
+    c.memory.fullLoad = 0.9;                // assumed: a little above that of Add 2
     c.memory.loadMemoryNs = 4000;           // assumed
     c.memory.perByteWritten = 1.7;          // fitted: Add 4
     c.memory.perMisalignedPiece = 800;      // fitted: read 4

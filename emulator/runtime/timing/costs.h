@@ -1,8 +1,10 @@
 // What things cost on each SoC. costs.cpp holds the tables, with the source of each figure.
 #pragma once
 
-#include <cstdint>
+#include <cstring>
 #include <vector>
+
+#include "../monitor.h"
 
 namespace aqemu::timing {
 
@@ -10,20 +12,39 @@ namespace aqemu::timing {
 enum class Unit : uint8_t { ARITHMETIC, SINGLE_ISSUE, FUNCTIONS, MASKS, LOADS, STORES };
 constexpr int UNITS = 6;
 
-// Both kinds of row apply to the instructions whose names begin with theirs. The last row has an empty name.
+// Rows apply to the instructions whose names begin with theirs. The last row has an empty name.
 struct RegisterCost {
     const char* name;
     Unit unit;
     uint32_t slotsForFloats;  // half, bfloat16_t and float. FUNCTIONS takes these for each 64 elements
     uint32_t slotsForOthers;
-    uint32_t latency;  // cycles from its last slot until its result can be used
+    uint32_t forwarding;  // cycles from its last slot until arithmetic can use its result
+    uint32_t latency;     // and until it has finished
+};
+
+// The instructions that CANN adds to the one named.
+struct SequenceCost {
+    const char* name;
+    Software software;
+    uint32_t functions;  // that cost as much as the first
+    uint32_t others;
+    const char* like = "";  // what those cost
 };
 
 struct TensorCost {
     const char* name;
     double cyclesFor32Bits;  // in one repeat
     double cyclesFor16Bits;
+    double latency = 0;  // beyond that of an add
 };
+
+inline bool Names(const char* row, const char* name) { return std::strncmp(row, name, std::strlen(row)) == 0; }
+
+template <typename Row>
+const Row& Find(const std::vector<Row>& rows, const char* name)
+{
+    return *std::find_if(rows.begin(), rows.end(), [name](const Row& row) { return Names(row.name, name); });
+}
 
 // Times are in cycles of the core, unless a name says otherwise.
 struct Costs {
@@ -60,7 +81,8 @@ struct Costs {
         uint32_t alignBytes;  // a piece that starts off a multiple of this, and runs into the next, is misaligned
         double gmLatencyNs;
         double l2LatencyNs;
-        double loadedLatencyNs;  // more, when GM is busy all the time
+        double loadedLatencyNs;  // more, at full load
+        double fullLoad;         // beyond this share of its time, requests simply queue for GM
         double loadMemoryNs;     // over which its load is averaged
         // What these take of GM's time, in bytes read.
         double perByteWritten;
@@ -70,16 +92,28 @@ struct Costs {
         double atomicNs;          // for which an atomic update holds a line
     } memory;
 
+    struct Pipeline {
+        uint32_t width;         // instructions dispatched in a cycle
+        uint32_t registers;     // for results that are still to be read
+        uint32_t release;       // from the start of a register's last reader until it is free
+        uint32_t queue;         // instructions that may wait to start, apart from loads
+        double unfinished;      // instructions that each arithmetic pipe can hold
+        uint32_t toStores;      // more than the forwarding to arithmetic
+        uint32_t loopStart;     // in which nothing is dispatched
+        uint32_t loopInterval;  // at least, from the start of one loop to that of the next
+    };
+
     struct Vector {
+        double decoding;  // after its issue, before a vector function or tensor instruction can start
         double tensorStart;
         uint32_t blocksReadPerCycle;
         uint32_t writeGroups;  // 32-byte blocks go round these, and round 16 for reading. Each serves one in a cycle
         bool readsMeetWrites;  // in a 64 KiB bank of a group
         std::vector<TensorCost> tensorInstructions;
         uint32_t functionStart;
-        uint32_t window;         // register instructions that may be under way at once; at most 255
-        uint32_t softwareSteps;  // in a register instruction that CANN builds from others
+        Pipeline pipeline;
         std::vector<RegisterCost> registerInstructions;
+        std::vector<SequenceCost> sequences;
     } vector;
 };
 

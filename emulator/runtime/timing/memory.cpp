@@ -87,13 +87,15 @@ double Memory::Visit(const Request& request, uint32_t index, uint8_t sectors, Tr
     return reads ? line.busyUntil : 0;
 }
 
-// GM is many channels, and requests meet in one of them long before all are busy. So latency rises with the load.
+// GM is many channels, and requests meet in one of them long before all are busy. So latency rises with the load,
+// slowly at first, as in any queue.
 double Memory::ServeFromGm(double at, const Traffic& traffic)
 {
     const double busy = (traffic.read + traffic.written * costs_.perByteWritten + traffic.wasted) / costs_.gmBytesPerNs;
     figures_.gmBusyNs += busy;
     load_ /= 1 + (at - std::exchange(loadAt_, at)) / costs_.loadMemoryNs;
-    const double delay = std::min(load_, 1.0) * costs_.loadedLatencyNs;
+    const double load = std::min(load_ / costs_.fullLoad, 1.0);
+    const double delay = load * load * costs_.loadedLatencyNs;
     load_ += busy / costs_.loadMemoryNs;
     gmFreeAt_ = std::max(gmFreeAt_, at) + busy;
     return std::max(gmFreeAt_, at + delay) + costs_.gmLatencyNs;

@@ -112,6 +112,7 @@ void Recorder::EnterVectorFunction()
 {
     EndInstruction();
     scalarCyclesAtEntry_ = core_.scalarCycles;
+    core_.inVectorFunction = true;
 }
 
 void Recorder::TouchFromRegister(uint32_t offset, uint32_t bytes, Effect effect)
@@ -131,9 +132,10 @@ void Recorder::LeaveVectorFunction()
 {
     EndInstruction();
     core_.scalarCycles = std::exchange(scalarCyclesAtEntry_, std::nullopt).value_or(core_.scalarCycles);
-    if (!registers_.IsIdle()) {
+    core_.inVectorFunction = false;
+    if (const std::optional<double> cycles = registers_.Finish(block_.conflictCycles)) {
         Step step{Step::WORK, Pipe::V};
-        step.cycles = registers_.Finish(block_.conflictCycles);
+        step.cycles = *cycles;
         step.name = "vector function";
         Append(step);
     }

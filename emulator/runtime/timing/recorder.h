@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "program.h"
-#include "vector_unit.h"
+#include "vector_function.h"
 
 namespace aqemu::timing {
 
@@ -33,6 +33,7 @@ public:
     void EnterVectorFunction();
     void TouchFromRegister(uint32_t offset, uint32_t bytes, Effect effect);
     void Execute(const Operation& operation);
+    void Pass(const LoopFinder::Place& place) { registers_.Pass(place); }
     void DrainRegisters() { registers_.Drain(); }
     void LeaveVectorFunction();
 
@@ -73,7 +74,7 @@ private:
     std::optional<Step> current_;
     uint32_t ubEnd_ = 0;  // of the current copy's last piece
     TensorInstruction tensor_;
-    RegisterPipeline registers_;
+    VectorFunction registers_;
     std::optional<uint64_t> scalarCyclesAtEntry_;  // set inside a vector function
     std::vector<uint64_t> tags_;                   // of the scalar cache
     std::vector<uintptr_t> unpublished_;

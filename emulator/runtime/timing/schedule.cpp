@@ -225,6 +225,11 @@ private:
         }
         Queued& slot = pipe.queue[pipe.left % pipe.queue.size()];
         pipe.ready.Reach(slot.moment);
+        // Decoding is hidden as long as the pipe has something else to do or to wait for.
+        if (slot.step->kind == Step::WORK) {
+            const double exposed = costs_.vector.decoding - (pipe.ready.at - slot.moment.at) * costs_.gigahertz;
+            Work(core, static_cast<int>(slot.step->pipe), "decoding", std::max(exposed, 0.0));
+        }
         slot.moment = pipe.ready;
         const bool started = Start(core, *slot.step);
         pipe.left += started;

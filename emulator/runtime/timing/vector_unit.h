@@ -1,14 +1,16 @@
-// The cycles of a tensor-level instruction, and of a vector function.
+// The cycles of a tensor-level instruction, and UB's banks.
 #pragma once
 
-#include <array>
-#include <unordered_map>
-
-#include "../core.h"
 #include "../monitor.h"
 #include "costs.h"
 
 namespace aqemu::timing {
+
+constexpr uint32_t BLOCK = 32;
+constexpr uint32_t BLOCKS_IN_REPEAT = 8;
+constexpr uint32_t READ_BANKS = 16;
+
+constexpr uint32_t CeilDiv(uint32_t a, uint32_t b) { return (a + b - 1) / b; }
 
 // How many cycles some accesses need, if each of `count` banks serves one row in a cycle.
 class Banks {
@@ -42,6 +44,7 @@ private:
 
     const Costs::Vector& costs_;
     uint32_t starts_ = 1;
+    double latency_ = 0;
     double arithmetic_ = 0;
     double access_ = 0;
     double accessWithoutConflicts_ = 0;
@@ -50,42 +53,6 @@ private:
     uint64_t banksRead_ = 0;
     uint64_t banksWritten_ = 0;
     uint64_t banksWrittenBefore_ = 0;
-};
-
-// Register instructions start out of order, as soon as their operands and a unit are ready, and retire in order.
-class RegisterPipeline {
-public:
-    explicit RegisterPipeline(const Costs::Vector& costs) : costs_(costs) {}
-
-    void Touch(uint32_t offset, uint32_t bytes, Effect effect);
-    void Execute(const Operation& operation, RegisterFlow& flow);
-    void Drain() { barrier_ = retired_; }
-    bool IsIdle() const { return retired_ == start_; }
-    // The cycles since the last call.
-    double Finish(double& conflicts);
-
-private:
-    // Which cycles of a unit have one slot taken, and which have both.
-    struct Calendar {
-        uint64_t Take(uint64_t from, uint32_t slots);
-
-        std::vector<std::array<uint64_t, 2>> words;
-    };
-
-    const RegisterCost& CostOf(const char* name);
-    uint64_t Take(Unit unit, uint64_t from, uint32_t slots);
-
-    const Costs::Vector& costs_;
-    std::unordered_map<const char*, const RegisterCost*> known_;
-    Calendar calendars_[UNITS];
-    uint64_t start_ = 0;
-    uint64_t barrier_ = 0;
-    uint64_t retired_ = 0;
-    uint64_t retiredAt_[RegisterFlow::REMEMBERED] = {};
-    Banks banks_;
-    uint32_t bytes_ = 0;
-    bool stores_ = false;
-    double conflicts_ = 0;
 };
 
 }  // namespace aqemu::timing

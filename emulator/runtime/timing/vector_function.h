@@ -1,0 +1,45 @@
+// The cycles of one of the ascend950's vector functions.
+#pragma once
+
+#include <unordered_map>
+
+#include "../core.h"
+#include "loops.h"
+#include "pipeline.h"
+#include "vector_unit.h"
+
+namespace aqemu::timing {
+
+// Collects the machine instructions that the kernel's calls stand for.
+class VectorFunction {
+public:
+    explicit VectorFunction(const Costs::Vector& costs) : costs_(costs) {}
+
+    void Touch(uint32_t offset, uint32_t bytes, Effect effect);
+    void Execute(const Operation& operation, RegisterFlow& flow);
+    void Drain() { next_.followsBarrier = true; }
+    void Pass(const LoopFinder::Place& place);
+    // Nothing, if it had no instruction. The cycles lost to bank conflicts are also added to `conflicts`.
+    std::optional<double> Finish(double& conflicts);
+
+private:
+    const RegisterCost& CostOf(const char* name);
+    void Access(Instruction& instruction);
+    void Expand(const Operation& operation);
+    void Play();
+
+    const Costs::Vector& costs_;
+    std::unordered_map<const char*, const RegisterCost*> known_;
+    LoopFinder loops_;
+    std::vector<Instruction> instructions_;
+    std::vector<uint32_t> results_;  // the last instruction of each call
+    Instruction next_;
+    uint64_t played_ = 0;  // instructions before these
+    uint64_t cycles_ = 0;
+    Banks banks_;
+    uint32_t bytes_ = 0;
+    bool stores_ = false;
+    double conflicts_ = 0;
+};
+
+}  // namespace aqemu::timing
