@@ -32,7 +32,15 @@ AQ_INLINE void Histograms(V& dstReg, S& srcReg, MaskReg& mask)
             for (size_t at = 0; at < 64; at += VECTOR_BYTES) {
                 upper |= TopBits(chosen.part[(first + at) / VECTOR_BYTES]) << at;
             }
-            for (uint64_t left = FIRST == 0 ? ~upper : upper; left != 0; left &= left - 1) {
+            uint64_t left = FIRST == 0 ? ~upper : upper;
+            if (left == UINT64_MAX) {
+                AQ_UNROLL
+                for (size_t at = 0; at < 64; ++at) {
+                    ++counts[bytes.value[first + at] - FIRST];
+                }
+                continue;
+            }
+            for (; left != 0; left &= left - 1) {
                 ++counts[bytes.value[first + static_cast<unsigned>(__builtin_ctzll(left))] - FIRST];
             }
         }
