@@ -72,6 +72,18 @@ def test_the_950_s_histogram_meets_its_modelled_target(tmp_path):
     assert [row["met"] for row in report["modelled"] if row["soc"] == "ascend950"] == [True]
 
 
+def test_a_small_call_has_a_limit_unless_its_shape_is_new(tmp_path, monkeypatch):
+    def rigged(contest, _):
+        assert raw(contest.ours()) == raw(np.ones((8, 2048), np.float32))
+        return Result(contest.name, 0, {"ascquant": 81e-6, "first": 90e-6}, {})
+
+    monkeypatch.setattr("ascquant.bench.small.measure", rigged)
+    monkeypatch.setitem(BENCHMARKS, "fill", lambda *_: [])
+    output, report = bench(tmp_path, "--op=fill", "--table=measured")
+    assert [(round(each["figure"]), each["met"]) for each in report["limits"]] == [(81, False), (90, None)] * 2
+    assert "81.0 us (at most 80)  MISSED" in output
+
+
 def test_working_memory_does_not_grow_with_the_rows(monkeypatch):
     monkeypatch.setattr(scaling, "ROWS", 512)
     memory = [each for each in scaling.limits("group_quant", 1) if each.unit == "MiB"]

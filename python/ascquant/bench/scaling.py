@@ -1,10 +1,9 @@
-"""The quantizers at both ends of the scale, on the CPU: a call on a few rows, and one on ten times the usual number."""
+"""The quantizers' time and memory on ten times the usual number of rows, on the CPU."""
 
 import re
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from importlib.util import find_spec
 from multiprocessing import get_context
 from pathlib import Path
 from typing import NamedTuple
@@ -16,22 +15,23 @@ from ..ops.group_quant import group_quant
 from ..ops.grouped_quant_max import grouped_quant_max
 from .grouped_quant_max import workload
 from .targets import COLUMNS, GROUPS, ROWS
-from .timing import OURS, Contest, as_tensor, measure
+from .timing import Contest, measure
 
 QUANTIZERS = ("grouped_quant_max", "group_quant")
-SMALL_CALLS = 200  # in each timed round
-SMALL_US, TENFOLD_TIMES, WORKING_MIB = 80, 12, 16
+TENFOLD_TIMES, WORKING_MIB = 12, 16
 PAGE_NOISE_MIB = 2  # a huge page more or less
 
 
 class Limit(NamedTuple):
     name: str
     figure: float
-    most: float
+    most: float | None
     unit: str
 
 
-def _job(op: str, rows: int, columns: int, groups: int, to: Callable[[Array], Array] = np.asarray) -> partial[Array]:
+def quantizer_job(
+    op: str, rows: int, columns: int, groups: int, to: Callable[[Array], Array] = np.asarray
+) -> partial[Array]:
     """Every 1024 rows repeat, since drawing them all would take longer than the benchmark."""
     block, scale, _ = workload(min(rows, 1024), columns, groups, 127)
     x, ends = np.resize(block, (rows, columns)), np.arange(1, groups + 1) * rows // groups
@@ -46,7 +46,7 @@ def _memory_kib(field: str) -> int:
 
 def _working_mib(op: str, rows: int) -> float:
     """How far the first call of a process raises its peak resident memory, beyond the outputs."""
-    job = _job(op, rows, COLUMNS, GROUPS)
+    job = quantizer_job(op, rows, COLUMNS, GROUPS)
     Path("/proc/self/clear_refs").write_text("5")  # forgets the peak so far
     before = _memory_kib("VmRSS")
     outputs = job()
@@ -55,13 +55,7 @@ def _working_mib(op: str, rows: int) -> float:
 
 
 def limits(op: str, repeats: int) -> Iterator[Limit]:
-    kinds: dict[str, Callable[[Array], Array]] = {"NumPy arrays": np.asarray}
-    if find_spec("torch"):
-        kinds["torch tensors"] = as_tensor
-    for kind, to in kinds.items():
-        small = measure(Contest(op, 0, _job(op, 8, 2048, 8, to), calls=SMALL_CALLS), repeats)
-        yield Limit(f"a call on 8 x 2048, {kind}", small.seconds[OURS] * 1e6, SMALL_US, "us")
-    usual, tenfold = (_job(op, rows, COLUMNS, GROUPS) for rows in (ROWS, 10 * ROWS))
+    usual, tenfold = (quantizer_job(op, rows, COLUMNS, GROUPS) for rows in (ROWS, 10 * ROWS))
     growth = measure(Contest(op, 0, usual, {"tenfold": tenfold}), repeats).speedup("tenfold")
     yield Limit("ten times the rows", growth, TENFOLD_TIMES, "x the time")
     most: float = WORKING_MIB

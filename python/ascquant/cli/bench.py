@@ -6,9 +6,8 @@ from pathlib import Path
 import click
 
 from .. import npu, target
-from ..bench import BENCHMARKS, modelled
+from ..bench import BENCHMARKS, modelled, scaling, small
 from ..bench import npu as built_ins
-from ..bench.scaling import QUANTIZERS
 from ..bench.targets import COLUMNS, GROUPS, ROWS, least_speedup
 from ..groups import MAX_GROUPS
 from .common import REPORT_PATH, op_option, reporting_failures, write_json
@@ -30,8 +29,10 @@ def on_the_cpu(ops: list[str], shape: Shape, repeats: int) -> Json:
     limits: list[Json] = []
     for op in ops:
         results += show_contests(op, BENCHMARKS[op](*shape), repeats, least_speedup if shape == STANDARD else None)
-        if op in QUANTIZERS and shape == STANDARD:
-            limits += show_limits(op, repeats)
+        if op in small.JOBS and shape == STANDARD:
+            click.echo(f"\n{op}: other sizes")
+            limits += show_limits(op, small.limits(op, repeats))
+            limits += show_limits(op, scaling.limits(op, repeats) if op in scaling.QUANTIZERS else ())
     setting = {"device": "cpu", "instruction_set": instruction_set, "threads": threads}
     return {**setting, "results": results, "limits": limits}
 

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from ..bench import Contest, measure
-from ..bench.scaling import limits
+from ..bench.scaling import Limit
 from ..bench.timing import OURS
 from .modelled import VERDICTS
 
@@ -31,9 +31,9 @@ def show_contests(
         yield {**asdict(result), "op": op, "targets": wanted, "met": all(met.values()) if met else None}
 
 
-def show_limits(op: str, repeats: int) -> Iterator[Json]:
-    click.echo(f"\n{op}: small and large inputs")
-    for limit in limits(op, repeats):
-        met = limit.figure <= limit.most
-        click.echo(f"  {limit.name:<36}{limit.figure:6.1f} {limit.unit} (at most {limit.most:.3g})  {VERDICTS[met]}")
+def show_limits(op: str, limits: Iterable[Limit]) -> Iterator[Json]:
+    for limit in limits:
+        met = None if limit.most is None else limit.figure <= limit.most
+        line = f"  {limit.name:<36}{limit.figure:6.1f} {limit.unit}"
+        click.echo(line if met is None else f"{line} (at most {limit.most:.3g})  {VERDICTS[met]}")
         yield {**limit._asdict(), "op": op, "met": met}
