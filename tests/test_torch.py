@@ -126,3 +126,13 @@ def test_torch_is_imported_only_for_tensors():
         "print(torch.ops.ascquant.grouped_quant_max.default)",
     )
     assert result.stdout == "ascquant.grouped_quant_max.default\n", result.stderr
+
+
+def test_the_first_call_with_a_tensor_may_be_a_compiled_one():
+    program = """
+import torch, ascquant as aq
+double = torch.compile(lambda x: aq.add(x, x), fullgraph=True, backend="eager")
+print([double(torch.ones(1)).item() for _ in range(2)], torch._dynamo.utils.counters["stats"]["unique_graphs"])
+"""
+    result = python("-c", program)
+    assert result.stdout == "[2.0, 2.0] 1\n", result.stderr

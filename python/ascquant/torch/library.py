@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import torch
 
-from ..entry import FOR_TENSORS, Prepare
+from ..entry import Prepare
 from ..groups import checked_integers
 from ..memory import LISTS
 from ..plan import run
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 Tensors = tuple[torch.Tensor, ...]
 Arguments = Sequence[Any]
+
+OPERATORS: dict[str, "TorchOperator"] = {}
 
 _PLAIN = (type(None), int, float, *LISTS)  # what else an input may be given as
 _library = torch.library.Library("ascquant", "DEF")
@@ -64,7 +66,7 @@ class TorchOperator:
         torch.library.register_fake(f"ascquant::{name}", self._as_schema_returns(self._fake), lib=_library)
         self._overload = getattr(torch.ops.ascquant, name).default
         Converter(in_graph or prepare).attach(self._overload)
-        FOR_TENSORS[name] = self.enter
+        OPERATORS[name] = self
 
     def _as_schema_returns(self, function: Callable[..., Tensors]) -> Callable[..., Any]:
         """To torch, a single result is not a tuple."""
