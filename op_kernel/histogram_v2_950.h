@@ -29,17 +29,22 @@ template <typename X>
 __simd_vf__ inline void FindFloatBins(__ubuf__ int32_t* dst, __ubuf__ X* x, uint16_t registers, int32_t count,
                                       float low, float high, float scale, float minusOrigin, float factor, float width)
 {
-    // The plain Div may be a step off, which would move values on an edge.
+    // The plain Div may be a step off, which would move values on an edge, and the exact one takes 30 instructions.
+    // With the correctly rounded reciprocal, one correction by the remainder gives the correctly rounded quotient.
     static constexpr Reg::DivSpecificMode EXACT = {Reg::MaskMergeMode::ZEROING, true,
                                                    AscendC::DivAlgo::PRECISION_0ULP_FTZ_TRUE};
     Reg::RegTensor<float> value;
-    Reg::RegTensor<float> divisor;
+    Reg::RegTensor<float> minusWidth;
+    Reg::RegTensor<float> reciprocal;
     Reg::RegTensor<float> quotient;
     Reg::RegTensor<int32_t> bin;
     Reg::MaskReg all = Reg::CreateMask<float>();
     Reg::MaskReg notBelow;
     Reg::MaskReg inside;
-    Reg::Duplicate(divisor, width);
+    Reg::Duplicate(minusWidth, width);
+    Reg::Neg(minusWidth, minusWidth, all);
+    Reg::Duplicate(value, -1.0f);
+    Reg::Div<float, &EXACT>(reciprocal, value, minusWidth, all);
     for (uint16_t i = 0; i < registers; ++i) {
         LoadWide(value, x + i * WIDE_LANES, all);
         Reg::Compares<float, AscendC::CMPMODE::GE>(notBelow, value, low, all);
@@ -47,7 +52,9 @@ __simd_vf__ inline void FindFloatBins(__ubuf__ int32_t* dst, __ubuf__ X* x, uint
         Reg::Muls(value, value, scale, all);
         Reg::Adds(value, value, minusOrigin, all);
         Reg::Muls(value, value, factor, all);
-        Reg::Div<float, &EXACT>(quotient, value, divisor, all);
+        Reg::Mul(quotient, value, reciprocal, all);
+        Reg::MulAddDst(value, quotient, minusWidth, all);
+        Reg::MulAddDst(quotient, value, reciprocal, all);
         ToIntegers<AscendC::RoundMode::CAST_TRUNC>(bin, quotient, all);
         StoreBins(dst + i * WIDE_LANES, bin, count, inside, all);
     }
@@ -80,11 +87,6 @@ __simd_vf__ inline void FindIntegerBins(__ubuf__ int32_t* dst, __ubuf__ X* x, ui
         Reg::Add(bin, bin, value, all);
         StoreBins(dst + i * WIDE_LANES, bin, count, inside, all);
     }
-}
-
-__aicore__ inline uint16_t RegistersFor(uint32_t count, uint32_t lanes)
-{
-    return static_cast<uint16_t>(AscendC::DivCeil(count, lanes));
 }
 
 class VectorBinner {

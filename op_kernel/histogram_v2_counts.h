@@ -6,8 +6,10 @@
 #include "common/rendezvous.h"
 #include "histogram_v2_tiling.h"
 #if __NPU_ARCH__ == 3510
+#include "common/clearing.h"
 #include "histogram_v2_950.h"
 #elif __NPU_ARCH__ == 2201
+#include "common/clearing.h"
 #include "histogram_v2_tally_910b.h"
 #else
 #include "common/ordered.h"
@@ -138,6 +140,10 @@ private:
         for (uint32_t at = FirstWindow(); at < bins_; at += cores_.Cores() * BIN_WINDOW) {
             CopyOut(y_[at], window_, PieceLength(at, bins_, BIN_WINDOW));
         }
+        if (counters_ > 0) {
+            clearing_.Announce();
+            return;
+        }
         cores_.Meet();
 #if __NPU_ARCH__ == 2201
         window_.SetValue(0, 1);
@@ -157,6 +163,7 @@ private:
     __aicore__ inline void Merge()
     {
         if (counters_ > 0) {
+            clearing_.Wait();
             AddToY(0, counts_, bins_);
         }
     }
@@ -167,6 +174,8 @@ private:
         CopyOut(y_[first], counts, count);
         AscendC::SetAtomicNone();
     }
+
+    Clearing clearing_;
 #endif
 
     uint32_t bins_;

@@ -1,7 +1,6 @@
 import json
 
 import numpy as np
-import pytest
 import torch
 from click.testing import CliRunner
 
@@ -66,7 +65,6 @@ def test_the_standard_shape_has_targets_and_a_modelled_table(tmp_path, monkeypat
     assert (newer["soc"], older["soc"], older["met"]) == ("ascend950", "ascend910b", True)
 
 
-@pytest.mark.xfail(strict=True, reason="the exact Div of each register is 31 instructions, and the whole takes 16 us")
 def test_the_950_s_histogram_meets_its_modelled_target(tmp_path):
     _, report = bench(tmp_path, "--op=histogram_v2", "--table=modelled")
     assert [row["met"] for row in report["modelled"] if row["soc"] == "ascend950"] == [True]

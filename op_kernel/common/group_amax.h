@@ -1,6 +1,7 @@
 #ifndef AQ_OP_KERNEL_COMMON_GROUP_AMAX_H
 #define AQ_OP_KERNEL_COMMON_GROUP_AMAX_H
 
+#include "clearing.h"
 #include "zero.h"
 
 namespace aq {
@@ -23,13 +24,7 @@ public:
         for (int64_t at = AscendC::GetBlockIdx() * GROUP_WINDOW; at < groups; at += cores * GROUP_WINDOW) {
             WriteZeros(writer_, at, at + PieceLength(at, groups, GROUP_WINDOW), GROUP_WINDOW);
         }
-        if (cores > 1) {
-            // SyncAll in two halves: no core needs the others until it merges.
-            AscendC::CrossCoreSetFlag<ALL_CORES, PIPE_MTE3>(CLEARED);
-            clearing_ = true;
-        } else {
-            AscendC::PipeBarrier<PIPE_MTE3>();
-        }
+        clearing_.Announce();
     }
 
     __aicore__ inline bool IsOpen() const { return used_ > 0; }
@@ -63,34 +58,23 @@ public:
 
     __aicore__ inline void Merge()
     {
-        AwaitClearing();
+        clearing_.Wait();
         AscendC::SetAtomicMax<Bits>();
         writer_.Send(first_, used_);
         AscendC::SetAtomicNone();
         used_ = 0;
     }
 
-    // After the last Merge. A flag that nobody waits for would reach the next kernel.
-    __aicore__ inline void Finish() { AwaitClearing(); }
+    // After the last Merge.
+    __aicore__ inline void Finish() { clearing_.Wait(); }
 
 private:
-    static constexpr uint8_t ALL_CORES = 0;
-    static constexpr uint16_t CLEARED = 0;
-
-    __aicore__ inline void AwaitClearing()
-    {
-        if (clearing_) {
-            AscendC::CrossCoreWaitFlag<ALL_CORES, PIPE_MTE3>(CLEARED);
-            clearing_ = false;
-        }
-    }
-
     TileWriter<Bits> writer_;
     AscendC::LocalTensor<Bits> window_;
     uint32_t groups_;
     uint32_t first_ = 0;
     uint32_t used_ = 0;
-    bool clearing_ = false;
+    Clearing clearing_;
 };
 
 }  // namespace aq

@@ -11,6 +11,11 @@ namespace Reg = AscendC::Reg;
 template <typename T>
 constexpr uint32_t LANES = AscendC::GetVecLen() / sizeof(T);
 
+__aicore__ inline uint16_t RegistersFor(uint32_t count, uint32_t lanes)
+{
+    return static_cast<uint16_t>(AscendC::DivCeil(count, lanes));
+}
+
 // Selects the lanes [from, to), and moves both bounds on by one register.
 template <typename T>
 __simd_callee__ inline void UpdateRangeMask(Reg::MaskReg& mask, uint32_t& from, uint32_t& to)

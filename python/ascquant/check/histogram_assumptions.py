@@ -57,7 +57,7 @@ ASSUMPTIONS = (
     ),
     Assumption(
         "exact-divide",
-        "Div with PRECISION_0ULP_FTZ_TRUE is correctly rounded",
+        "Div with PRECISION_0ULP_FTZ_TRUE is correctly rounded, and MulAddDst rounds once",
         KERNEL,
         NEWEST,
         lambda: around_edges(FLOAT32, -0.7, 22.1, 1001),
