@@ -16,7 +16,7 @@ public:
     __aicore__ inline void Compute(const AscendC::LocalTensor<Y>& y, const AscendC::LocalTensor<X1>& x1,
                                    const AscendC::LocalTensor<X2>& x2, uint32_t count)
     {
-        const uint16_t registers = static_cast<uint16_t>((count + LANES<Y> - 1) / LANES<Y>);
+        const uint16_t registers = RegistersFor(count, LANES<Y>);
         asc_vf_call<Steps<X1, X2>>(Address(y), Address(x1), Address(x2), registers);
     }
 

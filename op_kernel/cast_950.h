@@ -13,7 +13,7 @@ class CastPass {
 public:
     __aicore__ static inline void Run(__ubuf__ uint8_t* y, __ubuf__ uint8_t* x, uint32_t count)
     {
-        asc_vf_call<Steps>(y, x, static_cast<uint16_t>((count + STEP - 1) / STEP));
+        asc_vf_call<Steps>(y, x, RegistersFor(count, STEP));
         AscendC::PipeBarrier<PIPE_V>();
     }
 

@@ -33,8 +33,7 @@ __simd_vf__ inline void FindFarthestScale(__ubuf__ int32_t* farthest, __ubuf__ f
 __aicore__ inline bool AreModerate(const AscendC::LocalTensor<int32_t>& word, const AscendC::LocalTensor<float>& scales,
                                    uint32_t count)
 {
-    asc_vf_call<FindFarthestScale>(Address(word), Address(scales), count,
-                                   static_cast<uint16_t>(AscendC::DivCeil(count, LANES<float>)));
+    asc_vf_call<FindFarthestScale>(Address(word), Address(scales), count, RegistersFor(count, LANES<float>));
     Await<AscendC::HardEvent::V_S>();
     const bool moderate = word.GetValue(0) < MODERATE_SPAN;
     Await<AscendC::HardEvent::S_V>();

@@ -83,13 +83,13 @@ public:
     {
         // CANN's Log2 and Log10 of half go through float, and would keep subnormals.
         constexpr bool NATIVE = sizeof(T) == 4 || (function != Function::LOG2 && function != Function::LOG10);
-        const uint16_t registers = static_cast<uint16_t>(AscendC::DivCeil(count, WIDE_LANES));
+        const uint16_t registers = RegistersFor(count, WIDE_LANES);
         if (sequence_ == SEQUENCE_KEEPING) {
             Improved<false>(Address(y), Address(x1), Address(x2), registers);
         } else if (NATIVE && sequence_ == SEQUENCE_HARDWARE) {
             if constexpr (NATIVE) {
                 asc_vf_call<OnHardware<function, T>>(Address(y), Address(x1), Address(x2),
-                                                     static_cast<uint16_t>(AscendC::DivCeil(count, LANES<T>)));
+                                                     RegistersFor(count, LANES<T>));
             }
         } else if constexpr (HAS_FLUSHING_SEQUENCE<function>) {
             Improved<true>(Address(y), Address(x1), Address(x2), registers);

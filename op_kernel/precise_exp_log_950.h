@@ -15,7 +15,7 @@ __simd_callee__ inline void Horner(Floats& sum, Floats& x, Reg::MaskReg& all, Fl
 }
 
 // On a signed type, the shift would leave the sign bit where it is.
-__simd_callee__ inline void ToExponent(Words& biased, Reg::MaskReg& all)
+__simd_callee__ inline void ToExponent(SignedWords& biased, Reg::MaskReg& all)
 {
     Reg::ShiftLefts((Reg::RegTensor<uint32_t>&)biased, (Reg::RegTensor<uint32_t>&)biased, FRACTION_BITS, all);
 }
@@ -26,7 +26,7 @@ __simd_vf__ inline void Exponential(__ubuf__ float* dst, const __ubuf__ float* s
     // Adding this rounds to a whole number n, and leaves n and twice the exponent's bias in the low bits.
     constexpr float ROUNDER = 0x1.8p23f + 254.0f;
     Floats x, shifted, n, y, rounder, toBinades, one, c2, c3, c4, c5, c6;
-    Words first, second;
+    SignedWords first, second;
     Reg::MaskReg all = Reg::CreateMask<float>();
     Reg::Duplicate(rounder, ROUNDER);
     Reg::Duplicate(toBinades, Base<Function::LOG2>::OF_E_HIGH);
@@ -47,8 +47,8 @@ __simd_vf__ inline void Exponential(__ubuf__ float* dst, const __ubuf__ float* s
         Reg::Axpy(x, n, -Base<Function::LN>::OF_2_LOW, all);
         Horner(y, x, all, c6, c5, c4, c3, c2, one, one);
         // In two factors, since 2^n alone may be out of range. Only the second product rounds.
-        Reg::ShiftRights(first, (Words&)shifted, static_cast<int16_t>(1), all);
-        Reg::Sub(second, (Words&)shifted, first, all);
+        Reg::ShiftRights(first, (SignedWords&)shifted, static_cast<int16_t>(1), all);
+        Reg::Sub(second, (SignedWords&)shifted, first, all);
         ToExponent(first, all);
         ToExponent(second, all);
         Reg::Mul(y, y, (Floats&)first, all);
@@ -67,12 +67,12 @@ __simd_vf__ inline void Logarithm(__ubuf__ float* dst, const __ubuf__ float* src
     using Logs = Base<function>;
     constexpr int32_t ROOT_OF_HALF = 0x3F3504F3;
     Floats x, f, n, y, infinity, minusInfinity, nan, low, c0, c1, c2, c3, c4, c5, c6, c7, c8;
-    Words offset, binades, fraction, origin, raisedOrigin;
+    SignedWords offset, binades, fraction, origin, raisedOrigin;
     Reg::MaskReg all = Reg::CreateMask<float>();
     Reg::MaskReg tiny, chosen;
-    Reg::Duplicate((Words&)infinity, INFINITY_BITS);
+    Reg::Duplicate((SignedWords&)infinity, INFINITY_BITS);
     Reg::Neg(minusInfinity, infinity, all);
-    Reg::Duplicate((Words&)nan, INT32_MAX);
+    Reg::Duplicate((SignedWords&)nan, INT32_MAX);
     Reg::Duplicate(fraction, BINADE - 1);
     Reg::Duplicate(origin, ROOT_OF_HALF);
     Reg::Duplicate(raisedOrigin, ROOT_OF_HALF + FRACTION_BITS * BINADE);
@@ -91,17 +91,17 @@ __simd_vf__ inline void Logarithm(__ubuf__ float* dst, const __ubuf__ float* src
         Reg::Abs(f, x, all);
         Reg::Compares<float, CMPMODE::LT>(tiny, f, FLUSH_BOUND<float>, all);
         if constexpr (flushes) {
-            Reg::Sub(offset, (Words&)f, origin, all);
+            Reg::Sub(offset, (SignedWords&)f, origin, all);
         } else {
             Reg::Muls(y, f, 0x1p23f, all);
             Reg::Select(f, y, f, tiny);
             Reg::Select(offset, raisedOrigin, origin, tiny);
-            Reg::Sub(offset, (Words&)f, offset, all);
+            Reg::Sub(offset, (SignedWords&)f, offset, all);
         }
         Reg::ShiftRights(binades, offset, FRACTION_BITS, all);
         Reg::Cast<float, int32_t, INTEGER_TO_FLOAT>(n, binades, all);
         Reg::And(offset, offset, fraction, all);
-        Reg::Add((Words&)f, offset, origin, all);
+        Reg::Add((SignedWords&)f, offset, origin, all);
         Reg::Adds(f, f, -1.0f, all);
 
         Horner(y, f, all, c8, c7, c6, c5, c4, c3, c2, c1, c0, low);

@@ -35,10 +35,11 @@ __simd_vf__ inline void DivideNormals(__ubuf__ T* dst, const __ubuf__ T* x1, con
 }
 
 // Divides x by 2^e, which leaves it between 2^-22 and 4 unless it is zero or not finite. `power` gets e's field.
-__simd_callee__ inline void Normalize(Floats& x, Words& power, Words& exponentBits, Words& twiceOne, Reg::MaskReg& all)
+__simd_callee__ inline void Normalize(Floats& x, SignedWords& power, SignedWords& exponentBits, SignedWords& twiceOne,
+                                      Reg::MaskReg& all)
 {
-    Words inverse;
-    Reg::And(power, (Words&)x, exponentBits, all);
+    SignedWords inverse;
+    Reg::And(power, (SignedWords&)x, exponentBits, all);
     Reg::Mins(power, power, 253 * BINADE, all);
     Reg::Sub(inverse, twiceOne, power, all);
     Reg::Mul(x, x, (Floats&)inverse, all);
@@ -50,7 +51,7 @@ __simd_vf__ inline void DivideAny(__ubuf__ float* dst, const __ubuf__ float* x1,
                                   uint16_t registers)
 {
     Floats a, b, q, y, lost, other;
-    Words first, second, undo, tie, side, exponentBits, twiceOne, minusOne, sign, leastTie;
+    SignedWords first, second, undo, tie, side, exponentBits, twiceOne, minusOne, sign, leastTie;
     Reg::MaskReg all = Reg::CreateMask<float>();
     Reg::MaskReg inexact, wrong;
     Reg::Duplicate(exponentBits, INFINITY_BITS);
@@ -67,7 +68,7 @@ __simd_vf__ inline void DivideAny(__ubuf__ float* dst, const __ubuf__ float* x1,
         Reg::Neg(other, q, all);
         Reg::MulAddDst(a, other, b, all);
         Reg::Compares<float, CMPMODE::NE>(inexact, a, 0.0f, all);
-        Reg::Xor(side, (Words&)a, (Words&)b, all);
+        Reg::Xor(side, (SignedWords&)a, (SignedWords&)b, all);
         Reg::And(side, side, sign, all);
 
         // The power of two comes in two factors. Only the second product rounds.
@@ -139,11 +140,11 @@ __simd_vf__ inline void SquareRoot(__ubuf__ T* dst, const __ubuf__ T* src, uint1
         }
         Reg::Sqrt(y, x, all);
         Reg::Neg(negated, y, all);
-        Reg::Adds((Words&)neighbour, (Words&)y, -1, all);
+        Reg::Adds((SignedWords&)neighbour, (SignedWords&)y, -1, all);
         Fma(rest, negated, neighbour, x, all);
         Reg::Compares<float, CMPMODE::LE>(better, rest, 0.0f, all);
         Reg::Select(rest, neighbour, y, better);
-        Reg::Adds((Words&)neighbour, (Words&)y, 1, all);
+        Reg::Adds((SignedWords&)neighbour, (SignedWords&)y, 1, all);
         Reg::MulAddDst(x, negated, neighbour, all);
         Reg::Compares<float, CMPMODE::GT>(better, x, 0.0f, all);
         Reg::Select(y, neighbour, rest, better);

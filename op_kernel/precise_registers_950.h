@@ -4,13 +4,13 @@
 #define AQ_OP_KERNEL_PRECISE_REGISTERS_950_H
 
 #include "common/widen.h"
+#include "common/words.h"
 #include "precise_constants.h"
 
 namespace aq {
 
 using AscendC::CMPMODE;
 using Floats = Reg::RegTensor<float>;
-using Words = Reg::RegTensor<int32_t>;
 
 constexpr int16_t FRACTION_BITS = 23;
 constexpr int32_t BINADE = 1 << FRACTION_BITS;

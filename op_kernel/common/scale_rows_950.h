@@ -24,7 +24,7 @@ template <typename Scale>
 __aicore__ inline void Widen(const AscendC::LocalTensor<float>& dst, const AscendC::LocalTensor<Scale>& src,
                              uint32_t count)
 {
-    const uint16_t registers = static_cast<uint16_t>((count + LANES<float> - 1) / LANES<float>);
+    const uint16_t registers = RegistersFor(count, LANES<float>);
     asc_vf_call<WidenRegisters<Scale>>(Address(dst), Address(src), registers);
     AscendC::PipeBarrier<PIPE_V>();
 }
@@ -42,7 +42,7 @@ public:
     __aicore__ inline void Spread(const AscendC::LocalTensor<float>& src, uint32_t first, uint32_t from, uint32_t to)
     {
         const uint32_t start = from - from % STEP;
-        const uint16_t steps = static_cast<uint16_t>((to - start + STEP - 1) / STEP);
+        const uint16_t steps = RegistersFor(to - start, STEP);
         const uint32_t reciprocal = ((1U << POINT) + columns_ - 1) / columns_;
         asc_vf_call<Steps>(tile_ + start, Address(src), first, columns_, reciprocal, start % columns_, STEP % columns_,
                            from - start, to - start, steps);
