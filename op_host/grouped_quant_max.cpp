@@ -39,49 +39,50 @@ ge::graphStatus ReadRounding(const gert::TilingContext& context, uint32_t& hybri
     return ge::GRAPH_SUCCESS;
 }
 
-// The older SoCs encode in software, so a core's time is that of its vector unit, from the first tile's arrival on.
-ge::graphStatus SplitForSoftware(gert::TilingContext& context, int64_t total, UbDemand demand,
-                                 AqGroupedQuantMaxTiling& tiling)
-{
-    // This many cores can merge amax, one after another, while a last tile is encoded as FP8. hifloat8 hides them all.
-    constexpr int64_t HIDDEN_MERGES = 22;
-    // A short first tile arrives soon, but must last until the second has.
-    constexpr int64_t SHORTEST_FIRST_TILE = 4096;
-    const bool tapered = context.GetOutputDesc(Y)->GetDataType() == ge::DT_HIFLOAT8;
-    if (tapered) {
-        static_assert(MAX_TILE <= SOFT_FLOAT8_LENGTH);
-        demand.bytesPerElement += tiling.hybrid ? SOFT_HYBRID_BYTES : SOFT_FLOAT8_BYTES;
-        demand.fixedBytes += SOFT_FLOAT8_FIXED_BYTES;
-    }
-    const int64_t cores = std::min(CoresThatMerge(context, total, tapered ? 500 : 1500), VectorCores(context));
-    const int64_t early = tapered ? 0 : std::max<int64_t>(cores - HIDDEN_MERGES, 0);
-    ElementSplit& split = tiling.split;
-    AQ_TRY(SplitElements(context, total + early * (early + 1) / 2 * SPLIT_UNIT, demand, split, cores));
-    split.total = total;
-    // However little they hold, the buffers keep their places in UB's banks.
-    const int64_t tile = LongestTile(context, demand);
-    split.tile = static_cast<uint32_t>(tile);
-    tiling.firstTile =
-        static_cast<uint32_t>(std::min(std::max((split.perCore - 1) % tile + 1, SHORTEST_FIRST_TILE), tile));
-    tiling.earlyCores = static_cast<uint32_t>(early);
-    return ge::GRAPH_SUCCESS;
-}
-
-ge::graphStatus Split(gert::TilingContext& context, int64_t total, AqGroupedQuantMaxTiling& tiling)
+UbDemand DemandOf(const gert::TilingContext& context, bool tapered, const AqGroupedQuantMaxTiling& tiling)
 {
     const int64_t xBytes = BytesOfReal(context.GetInputDesc(X)->GetDataType());
     // Tiles of x and y, and windows of the list, the scales and amax.
     UbDemand demand = {DOUBLE_BUFFER * (xBytes + 1), GROUP_WALKER_BYTES + 2 * GROUP_WINDOW * sizeof(float)};
     if (HasRegisterApi(context)) {
-        AQ_TRY(SplitElements(context, total, demand, tiling.split, CoresThatMerge(context, total, 0)));
-        tiling.firstTile = tiling.split.tile;
-        tiling.earlyCores = 0;
-        return ge::GRAPH_SUCCESS;
+        return demand;
     }
     demand.bytesPerElement += sizeof(float);  // the scaled values
     demand.fixedBytes += FP8_SKEW_BYTES;
     AddRunningMaxima(demand, xBytes, tiling.layout);
-    return SplitForSoftware(context, total, demand, tiling);
+    if (tapered) {
+        static_assert(MAX_TILE <= SOFT_FLOAT8_LENGTH);
+        demand.bytesPerElement += tiling.hybrid ? SOFT_HYBRID_BYTES : SOFT_FLOAT8_BYTES;
+        demand.fixedBytes += SOFT_FLOAT8_FIXED_BYTES;
+    }
+    return demand;
+}
+
+ge::graphStatus Split(gert::TilingContext& context, int64_t total, AqGroupedQuantMaxTiling& tiling)
+{
+    // About this many cores can merge amax, one after another, while the last tiles are finished and stored.
+    constexpr int64_t HIDDEN_MERGES = 22;
+    // A short first tile arrives soon, but must last until the second has.
+    constexpr int64_t SHORTEST_FIRST_TILE = 4096;
+    const bool inSoftware = !HasRegisterApi(context);
+    const bool tapered = context.GetOutputDesc(Y)->GetDataType() == ge::DT_HIFLOAT8;
+    const UbDemand demand = DemandOf(context, tapered, tiling);
+    const int64_t cores = std::min(CoresThatMerge(context, total, tapered ? 500 : 1500), VectorCores(context));
+    // hifloat8 in software takes long enough to hide every merge.
+    const int64_t early = inSoftware && tapered ? 0 : std::max<int64_t>(cores - HIDDEN_MERGES, 0);
+    ElementSplit& split = tiling.split;
+    AQ_TRY(SplitElements(context, total + early * (early + 1) / 2 * SPLIT_UNIT, demand, split, cores));
+    split.total = total;
+    tiling.earlyCores = static_cast<uint32_t>(early);
+    tiling.firstTile = split.tile;
+    if (inSoftware) {
+        // However little they hold, the buffers keep their places in UB's banks.
+        const int64_t tile = LongestTile(context, demand);
+        const int64_t oddPart = (split.perCore - 1) % tile + 1;
+        split.tile = static_cast<uint32_t>(tile);
+        tiling.firstTile = static_cast<uint32_t>(std::min(std::max(oddPart, SHORTEST_FIRST_TILE), tile));
+    }
+    return ge::GRAPH_SUCCESS;
 }
 
 // aclnn runs no inference, so the caller's output shapes are checked here too.
