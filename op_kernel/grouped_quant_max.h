@@ -60,8 +60,6 @@ public:
 private:
     using Body = QuantMaxTile<X, format>;
     using Bits = MagnitudeBits<X>;
-    // Up to here the first loads are worth starting before the list is in, although they may turn out to be padding.
-    static constexpr int64_t SHORT_SHARE = 1 << 17;
 
     __aicore__ inline int64_t ShareStart(int64_t core) const
     {

@@ -115,7 +115,7 @@ public:
         for (left_ = columns.begin; left_ < columns.end; left_ += tiling_.tileColumns) {
             columns_ = PieceLength(left_, columns.end, tiling_.tileColumns);
             pitch_ = Narrow() ? columns_ : WholeRowUnits(columns_);
-            TakeStrip(rows);
+            TakeStrip(rows, left_ == columns.begin);
         }
     }
 
@@ -128,16 +128,26 @@ private:
 
     __aicore__ inline bool Narrow() const { return width_ < ROW_UNIT; }
 
-    __aicore__ inline void TakeStrip(const Span& rows)
+    __aicore__ inline void TakeStrip(const Span& rows, bool first)
     {
         readyGroup_ = NO_GROUP;
         int64_t row = rows.begin;
-        while (row < rows.end && groups_.Seek(row)) {
-            row += TakeTile(row, PieceLength(row, rows.end, tiling_.tileRows));
+        const bool early = first && row < rows.end && (rows.end - row) * tiling_.coreColumns <= SHORT_SHARE;
+        if (early) {
+            groups_.Prefetch(row);
+            x_.Request(Start<In>(row), Part<In>(PieceLength(row, rows.end, tiling_.tileRows)));
         }
+        while (row < rows.end && groups_.Seek(row)) {
+            const uint32_t count = PieceLength(row, rows.end, tiling_.tileRows);
+            if (!early || row > rows.begin) {
+                x_.Request(Start<In>(row), Part<In>(count));
+            }
+            row += TakeTile(row, count);
+        }
+        x_.Discard();
         scales_.Close();
         groups_.Rewind();
-        // The rest is padding, which is not even read.
+        // The rest is padding, which is otherwise not even read.
         for (; row < rows.end; row += tiling_.tileRows) {
             const uint32_t count = PieceLength(row, rows.end, tiling_.tileRows);
             const AscendC::LocalTensor<Y> y = y_.Acquire();
@@ -149,7 +159,7 @@ private:
     // Returns how many of the tile's rows belong to groups.
     __aicore__ inline uint32_t TakeTile(int64_t row, uint32_t rows)
     {
-        AscendC::LocalTensor<X> x = x_.Read(Start<In>(row), Part<In>(rows));
+        AscendC::LocalTensor<X> x = x_.Take();
         const AscendC::LocalTensor<Y> y = y_.Acquire();
         body.Begin(y, x, rows * pitch_);
         uint32_t done = 0;
