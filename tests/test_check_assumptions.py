@@ -1,6 +1,7 @@
 """Each assumption's case fails, first, on a device that breaks that assumption."""
 
 import re
+from functools import reduce
 
 import numpy as np
 import pytest
@@ -47,7 +48,7 @@ def device_that_breaks(name):
         codes = float8.encode(product, dst_type, saturate=saturate, hybrid=hybrid)
         if name == f"nan-to-zero-{'hifloat8' if hif8 else 'fp8'}":
             codes[np.isnan(product)] = 0x80 if hif8 else 0x7F
-        if name == ("compare-finds-nan" if hif8 else "half-cast-saturates"):
+        if name == ("compare-finds-nan" if hybrid else "half-cast-saturates"):
             codes[np.isnan(product)] = 0x7E
         if name == "int16-muls-wraps":
             codes[np.signbit(product)] = 0x7F
@@ -113,6 +114,14 @@ def test_the_first_failure_names_the_wrong_assumption(assumption, monkeypatch):
     assert having(run, "failed")[0] == f"assumption/{assumption.name}"
     verdict = "doubtful" if assumption.name == "token-workspace" else "wrong"
     assert run.cases[f"assumption/{assumption.name}"]["reason"].startswith(f"{verdict} assumption: {assumption.claim}")
+
+
+@pytest.mark.parametrize("lanes", [range(64), range(63, -1, -1)], ids=["upwards", "downwards"])
+def test_a_reduction_that_compares_and_so_loses_nan_is_caught(lanes):
+    (assumption,) = (each for each in ASSUMPTIONS if each.name == "reduction-keeps-magnitudes")
+    rows = np.abs(assumption.x()).reshape(len(assumption.x()), -1, 64).max(axis=1)
+    for keep in (lambda a, b: a if a > b else b), max:
+        assert not np.array_equal([reduce(keep, row[lanes]) for row in rows], rows.max(axis=1), equal_nan=True)
 
 
 def test_that_device_passes_when_it_breaks_nothing(monkeypatch):

@@ -79,6 +79,7 @@ def _peaks(rows: int, width: int) -> Callable[[], Host]:
 
 
 KERNEL, AMAX = "op_kernel/grouped_quant_max_950.h", "op_kernel/common/group_amax.h"
+CLEARING = "op_kernel/common/clearing.h"
 REGISTERS, SPLIT = "op_kernel/common/registers.h", "op_host/common/split.h"
 INTEGERS_950, INTEGERS_910B = "op_kernel/group_quant_950.h", "op_kernel/group_quant_910b.h"
 SOFT_FLOAT8, TENSOR_API = "op_kernel/common/soft_float8.h", ("ascend910b", "ascend910_93")
@@ -149,7 +150,7 @@ ASSUMPTIONS = (
     Assumption(
         "clear-then-merge",
         "on one core, a barrier on MTE3 keeps the copy that clears amax ahead of the atomic copy",
-        AMAX,
+        CLEARING,
         _rows(3),
         port="amax",
         socs=(),
@@ -172,7 +173,7 @@ ASSUMPTIONS = (
     Assumption(
         "sync-all",
         "after a cross-core flag, every core's copy that clears amax has reached memory, with nothing in the workspace",
-        AMAX,
+        CLEARING,
         _peaks(4096, 128),
         port="amax",
         socs=(),
@@ -195,6 +196,34 @@ ASSUMPTIONS = (
         socs=(),
     ),
     Assumption(
+        "relu-casts-saturate",
+        "AddReluCast from int16 to int8 gives 127 for any larger result",
+        SOFT_FLOAT8,
+        _rows([449, 480, 1e4]),
+        socs=TENSOR_API,
+    ),
+    Assumption(
+        "int16-muls-wraps",
+        "SubReluCast saturates likewise, and the int16 Muls wraps, since a kernel starts with CTRL[53] clear",
+        SOFT_FLOAT8,
+        _rows(EXACT),
+        socs=TENSOR_API,
+    ),
+    Assumption(
+        "half-rounds-to-odd",
+        "the Cast from float to half with CAST_ODD marks any dropped bit, and keeps subnormals and -0",
+        SOFT_FLOAT8,
+        lambda: np.array([[1, 1 + 2.0**-23, -1 - 2.0**-23, -0.0]]).T * [2.0**-10, 5 * 2.0**-10, 1.0625, 432],
+        socs=TENSOR_API,
+    ),
+    Assumption(
+        "half-cast-saturates",
+        "with the FLOAT saturation flag on, that Cast gives +0 for NaN of either sign, and the largest half for inf",
+        SOFT_FLOAT8,
+        _rows([np.nan, -np.nan, np.inf, -np.inf]),
+        socs=TENSOR_API,
+    ),
+    Assumption(
         "ctrl-60-saturation",
         "with CTRL[60] cleared, a CastTrait's SAT decides, whatever overflow mode the process is in",
         REGISTERS,
@@ -202,11 +231,12 @@ ASSUMPTIONS = (
     ),
     Assumption(
         "ctrl-48-inherited",
-        "CTRL[48], which a kernel inherits, does not make the half-to-float Cast saturate inf",
+        "CTRL[48], whether a kernel inherits or clears it, does not make the half-to-float Cast saturate inf",
         REGISTERS,
         _rows([np.inf, -np.inf]),
         scale=2.0**-10,
         source=FLOAT16,
+        socs=(),
     ),
     Assumption(
         "nan-to-zero-fp8",
@@ -227,6 +257,7 @@ ASSUMPTIONS = (
         KERNEL,
         _rows(EXACT * 2.0**-131, [2.0**127, -(2.0**126)]),
         scale=[2.0**127, 2.0**-130],
+        socs=(),
     ),
     Assumption(
         "subnormal-half-cast",
@@ -235,6 +266,7 @@ ASSUMPTIONS = (
         _rows(EXACT * 2.0**-24),
         scale=2.0**24,
         source=FLOAT16,
+        socs=(),
     ),
     Assumption(
         "subnormal-bfloat16-cast",
@@ -243,6 +275,7 @@ ASSUMPTIONS = (
         _rows(EXACT * 2.0**-131),
         scale=2.0**127,
         source=BFLOAT16,
+        socs=(),
     ),
     Assumption(
         "hifloat8-underflow",
@@ -276,46 +309,19 @@ ASSUMPTIONS = (
         round_mode="hybrid",
     ),
     Assumption(
-        "int16-muls-wraps",
-        "the int16 Muls keeps the low 16 bits of a product, although the FLOAT saturation flag is on",
-        SOFT_FLOAT8,
-        _rows(EXACT),
-        socs=TENSOR_API,
-    ),
-    Assumption(
-        "relu-casts-saturate",
-        "AddReluCast and SubReluCast from int16 to int8 give 127 for any larger result",
-        SOFT_FLOAT8,
-        _rows([449, 480, 1e4]),
-        socs=TENSOR_API,
-    ),
-    Assumption(
-        "half-rounds-to-odd",
-        "the Cast from float to half with CAST_ODD marks any dropped bit, and keeps subnormals and -0",
-        SOFT_FLOAT8,
-        lambda: np.array([[1, 1 + 2.0**-23, -1 - 2.0**-23, -0.0]]).T * [2.0**-10, 5 * 2.0**-10, 1.0625, 432],
-        socs=TENSOR_API,
-    ),
-    Assumption(
-        "half-cast-saturates",
-        "with the FLOAT saturation flag on, that Cast gives +0 for NaN of either sign, and the largest half for inf",
-        SOFT_FLOAT8,
-        _rows([np.nan, -np.nan, np.inf, -np.inf]),
-        socs=TENSOR_API,
-    ),
-    Assumption(
         "compare-finds-nan",
-        "Compare finds NaN of either sign unequal to itself, and inf equal",
+        "Compare finds NaN of either sign unequal to itself, and inf equal, which a Cast to FP8 needs too",
         "op_kernel/common/soft_hifloat8.h",
         _rows([np.nan, -np.nan, np.inf, -np.inf]),
         result=HIFLOAT8,
+        round_mode="hybrid",  # with "round", a saturating Cast has already made NaN 0
         socs=TENSOR_API,
     ),
     Assumption(
         "reduction-keeps-magnitudes",
         "the float ReduceRepeat finds the largest of subnormals, keeps inf, and gives a positive NaN for NaN",
         "op_kernel/common/magnitudes_910b.h",
-        _rows(EXACT * 2.0**-149, [1, np.inf], [np.inf, np.nan, 1]),
+        _rows(EXACT * 2.0**-149, [1, np.inf], *np.where(np.eye(64)[[0, 37, 63]], np.nan, 1)),
         port="amax",
         socs=TENSOR_API,
     ),
