@@ -112,12 +112,11 @@ public:
     explicit AqFill(const char* name) : OpDef(name)
     {
         using namespace ge;
-        aq::DtypeRows rows;
+        aq::DtypeRows rows;  // without the qint types, for which CANN builds no kernel
         for (const DataType dims : {DT_INT64, DT_INT32}) {
             for (const DataType value :
-                 {DT_FLOAT,      DT_FLOAT16, DT_BF16,   DT_DOUBLE, DT_BOOL,   DT_INT8,   DT_INT16,
-                  DT_INT32,      DT_INT64,   DT_UINT8,  DT_UINT16, DT_UINT32, DT_UINT64, DT_COMPLEX64,
-                  DT_COMPLEX128, DT_QINT8,   DT_QINT16, DT_QINT32, DT_QUINT8, DT_QUINT16}) {
+                 {DT_FLOAT, DT_FLOAT16, DT_BF16, DT_DOUBLE, DT_BOOL, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
+                  DT_UINT16, DT_UINT32, DT_UINT64, DT_COMPLEX64, DT_COMPLEX128}) {
                 rows.Add({dims, value, value});
             }
         }

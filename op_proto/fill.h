@@ -8,7 +8,7 @@ namespace ge {
  * Copies the bits of one value to every element of a new tensor.
  *
  * dims   [rank], the shape of y: at most 8 entries, none negative. Inference reads its values.
- * value  one element. No AI Core takes strings.
+ * value  one element. No AI Core takes strings, and a qint type must be given as its plain integer.
  * y      in the type of value.
  */
 REG_OP(AqFill)

@@ -12,6 +12,7 @@ import ascquant as aq
 from ascquant import dtypes
 from ascquant.check import compare, plan, values
 from ascquant.check.suite import built_in_cases
+from ascquant.ops.fill import launches as fill_launches
 from ascquant.registry import operators
 from checking import check, flip, having, in_scratch_folder, only, spoiled, ttk  # noqa: F401
 from helpers import bits, f32
@@ -25,7 +26,8 @@ def test_every_row_of_every_operator_passes():
     assert all(name.startswith("assumption/") and run.cases[name]["reason"] for name in having(run, "skipped"))
     for op in operators().values():
         passed = [case["name"] for case in run.report["cases"] if (case["op"], case["status"]) == (op.name, "passed")]
-        rows = {"-".join(dtype.name for dtype in row) for row in op.socs["ascend950"]}
+        renamed = fill_launches("ascend950") if op.name == "fill" else ()
+        rows = {"-".join(dtype.name for dtype in row) for row in (*op.socs["ascend950"], *renamed)}
         for sample in ("tails", "empty", "special-values"):
             assert {name.partition("/")[0] for name in passed if name.endswith(f"/{sample}")} == rows
     assert not Path("ascquant-failures").exists()

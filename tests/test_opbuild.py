@@ -4,6 +4,7 @@ import runpy
 
 import pytest
 
+from ascquant.dtypes import BY_CODE
 from helpers import ROOT
 
 describe = runpy.run_path(str(ROOT / "emulator/opbuild/generate.py"))["describe"]
@@ -48,3 +49,9 @@ def test_an_optional_input_is_so_in_both_and_does_not_tell_rows_apart():
     optional["outputs"][0]["types"] = [0, 0]
     with pytest.raises(SystemExit, match="rows differ only in an optional input"):
         describe(optional, optional)
+
+
+@pytest.mark.parametrize("code", [13, 18, 19, 20, 21, 22], ids=lambda code: BY_CODE[code].name)
+def test_a_type_that_canns_kernel_build_refuses_stops_the_build(code):
+    with pytest.raises(SystemExit, match=rf"CANN builds no kernel for the types \[{code}\] of x"):
+        describe(declaration([0, code]), declaration([0, code]))

@@ -43,6 +43,7 @@ C_TYPES = {
     40: "fp4x2_e2m1_t",
     41: "fp4x2_e1m2_t",
 }
+COMPLEX128 = 17  # it has no C type, and is the only such dtype that CANN's kernel build takes
 ATTR_TYPES = {int: "int64_t", float: "double", bool: "bool", str: "char*"}
 BANNER = "// Generated from the OpDefs by emulator/opbuild/generate.py.\n"
 
@@ -84,6 +85,8 @@ def describe(definition: Json, prototype: Json | None) -> Json:
         for port, column in zip(ports(prototype), zip(*rows, strict=True), strict=True):
             if extra := sorted(set(column) - set(port["types"])):
                 raise SystemExit(f"{op_type}: on {soc}, {port['name']} has the types {extra}, which its REG_OP lacks")
+            if refused := sorted(set(column) - {*C_TYPES, COMPLEX128}):
+                raise SystemExit(f"{op_type}: CANN builds no kernel for the types {refused} of {port['name']}")
     name = re.sub(r"(?<!^)(?=[A-Z])", "_", op_type.removeprefix("Aq")).lower()
     value_depend = [port["name"] for port in definition["inputs"] if port.get("value_depend")]
     return {"name": name, "type": op_type, **signature, "value_depend": value_depend, "socs": socs}

@@ -55,6 +55,8 @@ FLOAT4_E1M2 = DType("float4_e1m2", 41, np.dtype(np.uint8), packing=2)
 ALL = tuple([value for value in globals().values() if isinstance(value, DType)])
 BY_NAME = {dtype.name: dtype for dtype in ALL}
 BY_CODE = {dtype.code: dtype for dtype in ALL}
+# CANN builds no kernel for a qint type, so the plain integer with the same bits takes its place.
+PLAIN = {each: BY_NAME[each.storage.name] for each in (QINT8, QINT16, QINT32, QUINT8, QUINT16)}
 # With what ml_dtypes and torch call float4_e2m1.
 _SPELLINGS = BY_NAME | {"float4_e2m1fn": FLOAT4_E2M1, "float4_e2m1fn_x2": FLOAT4_E2M1}
 

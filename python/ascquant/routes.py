@@ -9,7 +9,6 @@ from .registry import operators
 
 Pair = tuple[DType, DType]
 
-_QUANTIZED = (dtypes.QINT8, dtypes.QUINT8, dtypes.QINT16, dtypes.QUINT16, dtypes.QINT32)
 _COMPLEX = (COMPLEX32, COMPLEX64, COMPLEX128)
 # The signed and the unsigned integer, by their bytes.
 _TWINS = {
@@ -68,7 +67,7 @@ def route(soc: str, source: DType, target: DType) -> tuple[Pair, ...]:
     def row(first: DType, second: DType) -> tuple[Pair, ...]:
         return tuple([pair for pair in _synonyms(first, second) if pair in rows][:1])
 
-    source, target = (dtypes.BY_NAME[each.storage.name] if each in _QUANTIZED else each for each in (source, target))
+    source, target = (dtypes.PLAIN.get(each, each) for each in (source, target))
     if (direct := row(source, target)) or (middle := _intermediate(source, target)) is None:
         return direct
     both = row(source, middle) + row(middle, target)

@@ -40,6 +40,9 @@ class Plan:
     def __init__(self, op: Operator) -> None:
         self.op = op
 
+    def rows(self, soc: str) -> tuple[Row, ...]:
+        return self.op.socs[soc]
+
     def modes(self, row: Row) -> dict[str, Options]:
         """The options under which a dtype row is checked, by a name for each."""
         return {"": self._type_options(row[0].name, row[len(self.op.inputs)].name)}

@@ -47,7 +47,7 @@ def _samples(plan: Plan, row: Row) -> dict[str, Builder]:
 
 def _row_cases(plan: Plan, soc: str) -> Iterator[Case]:
     op, streamed = plan.op, set()
-    for row in op.socs[soc]:
+    for row in plan.rows(soc):
         source, result = row[0].name, row[len(op.inputs)].name
         for mode, options in plan.modes(row).items():
             if not plan.has_mode(row, options, soc):

@@ -10,14 +10,21 @@ from ..bounds import FLOAT32_OVERFLOW
 from ..call import MAX_RANK, Call, Input, Output, take_input
 from ..memory import NUMPY, Array, Memory, is_tensor
 from ..plan import run
-from ..registry import operators
+from ..registry import Row, operators
 
 OP = operators()["fill"]
 WITHOUT_KERNEL = (dtypes.STRING,)
-VALUE_TYPES = (*OP.dtypes["value"], *WITHOUT_KERNEL)
+NUMBER_TYPES = (*OP.dtypes["value"], *dtypes.PLAIN)
+VALUE_TYPES = (*NUMBER_TYPES, *WITHOUT_KERNEL)
 MAX_BYTES = 2**62
 
 Value = Array | bool | int | float | complex | str
+
+
+def launches(soc: str) -> dict[Row, int]:
+    """The rows that this SoC serves as others, each in one launch."""
+    rows = [(dims, each, each) for dims in OP.dtypes["dims"] for each in dtypes.PLAIN]
+    return {row: 1 for row in rows if tuple(dtypes.PLAIN.get(each, each) for each in row) in OP.socs[soc]}
 
 
 def _in_float32(number: float) -> float:
@@ -81,6 +88,7 @@ def take_dims(memory: Memory, dims: object) -> Input:
 def prepare(memory: Memory, dims: object, value: object, src_type: object = None, shape: Sequence[int] = ()) -> Call:
     """`shape` stands in for the values of a dims that is on a device."""
     element = take_input(memory, OP, "value", value, src_type, VALUE_TYPES)
+    element = element._replace(dtype=dtypes.PLAIN.get(element.dtype, element.dtype))
     if math.prod(element.shape) != 1:
         raise ValueError(f"value has shape {element.shape}; it must have one element")
     if is_tensor(dims) or isinstance(dims, np.ndarray):

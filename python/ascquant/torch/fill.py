@@ -3,15 +3,9 @@ from typing import Any
 import torch
 
 from .. import dtypes
-from ..call import Call
-from ..ops.fill import OP, checked_sizes, prepare, require_sequence, take_dims, value_array
+from ..ops.fill import NUMBER_TYPES, OP, checked_sizes, prepare, require_sequence, take_dims, value_array
 from .library import Arguments, TorchOperator, are_real
 from .memory import TorchMemory, first_device
-
-
-def _as_stored(memory: TorchMemory, dims: object, value: object, src_type: object = None) -> Call:
-    """CANN's kernel compiler fails on a qint type at static shapes, and the plain integer has the same bits."""
-    return prepare(memory, dims, value)
 
 
 def _to_schema(dims: Any, *others: object) -> Arguments:
@@ -20,15 +14,13 @@ def _to_schema(dims: Any, *others: object) -> Arguments:
     return dims, *others
 
 
-_operator = TorchOperator(
-    OP, "(SymInt[] dims, Tensor value, str? src_type=None) -> Tensor", prepare, _to_schema, _as_stored
-)
+_operator = TorchOperator(OP, "(SymInt[] dims, Tensor value, str? src_type=None) -> Tensor", prepare, _to_schema)
 
 
 def call(dims: Any, value: object, src_type: object, out: object) -> torch.Tensor:
     device = first_device((value, out, dims))
     element = value_array(TorchMemory(device), value)
-    name = None if src_type is None else dtypes.parse("src_type", src_type, OP.dtypes["value"]).name
+    name = None if src_type is None else dtypes.parse("src_type", src_type, NUMBER_TYPES).name
     if isinstance(dims, torch.Tensor):
         take_dims(TorchMemory(dims.device), dims)
         # With the shape at hand in out, nothing needs to wait for the values of dims.

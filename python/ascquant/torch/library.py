@@ -47,15 +47,8 @@ def _npu_memory(device: torch.device) -> "NpuMemory":
 
 
 class TorchOperator:
-    def __init__(
-        self,
-        op: Operator,
-        signature: str,
-        prepare: Prepare,
-        to_schema: Callable[..., Arguments],
-        in_graph: Prepare | None = None,
-    ) -> None:
-        """`to_schema` turns the public arguments into the signature's. `in_graph` replaces `prepare` for a GE node."""
+    def __init__(self, op: Operator, signature: str, prepare: Prepare, to_schema: Callable[..., Arguments]) -> None:
+        """`to_schema` turns the public arguments into the signature's."""
         self._prepare, self._to_schema = prepare, to_schema
         self._inputs, self._outputs, name = op.inputs, op.outputs, op.name
         self._optional, self._value_depend = op.optional, op.value_depend
@@ -65,7 +58,7 @@ class TorchOperator:
         _library.impl(name, torch.library.fallthrough_kernel, "Autograd")
         torch.library.register_fake(f"ascquant::{name}", self._as_schema_returns(self._fake), lib=_library)
         self._overload = getattr(torch.ops.ascquant, name).default
-        Converter(in_graph or prepare).attach(self._overload)
+        Converter(prepare).attach(self._overload)
         OPERATORS[name] = self
 
     def _as_schema_returns(self, function: Callable[..., Tensors]) -> Callable[..., Any]:

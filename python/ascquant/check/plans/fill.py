@@ -2,6 +2,7 @@ from functools import partial
 
 import numpy as np
 
+from ...ops.fill import launches
 from ...registry import Row
 from .. import values
 from ..case import Arguments, Host, Options
@@ -21,6 +22,9 @@ def _special(row: Row, index: int, _: np.random.Generator) -> Arguments:
 
 
 class Checks(Plan):
+    def rows(self, soc: str) -> tuple[Row, ...]:
+        return (*super().rows(soc), *launches(soc))
+
     def modes(self, row: Row) -> dict[str, Options]:
         return {"": {"src_type": row[1].name}}
 
