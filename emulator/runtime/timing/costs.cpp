@@ -42,6 +42,7 @@ Costs Ascend950()
 
     c.copies.least = 39.4;                  // fitted: read 1
     c.copies.leastPerPiece = 9.1;           // fitted: read 2
+    c.copies.leastPerUncachedPiece = 8;     // fitted: read 8 leaves room for no more than 8.3
     c.copies.bytesInPerCycle = 100;         // read: ini
     c.copies.bytesOutPerCycle = 42;         // read: ini
     c.copies.bytesInFlight = 48 << 10;      // assumed
@@ -162,6 +163,7 @@ Costs Ascend910b()
 
     c.copies.least = 20.8;                  // fitted: read 1
     c.copies.leastPerPiece = 8.5;           // fitted: read 2
+    c.copies.leastPerUncachedPiece = 8.5;   // assumed: the same
     c.copies.bytesInPerCycle = 110;         // read: ini
     c.copies.bytesOutPerCycle = 64;         // read: ini
     c.copies.bytesInFlight = 32 << 10;      // fitted: PTO's 101 GB/s for one core, and the order of Add 5 and 6

@@ -68,6 +68,7 @@ struct Costs {
     struct Copies {
         double least;  // of a whole copy
         double leastPerPiece;
+        double leastPerUncachedPiece;  // one that bypasses L2
         double bytesInPerCycle;
         double bytesOutPerCycle;
         uint32_t bytesInFlight;

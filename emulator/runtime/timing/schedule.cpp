@@ -276,7 +276,8 @@ private:
             const uint32_t whole = pipe.offset == 0 ? burst.bytes : 0;
             arrival =
                 std::max(arrival, memory_.Serve({now, cores_[core].blockIdx, address, bytes, whole, step.transfer}));
-            cycles += std::max(bytes / rate, whole > 0 ? costs.leastPerPiece : 0);
+            const double least = step.transfer.bypassesL2 ? costs.leastPerUncachedPiece : costs.leastPerPiece;
+            cycles += std::max(bytes / rate, whole > 0 ? least : 0);
             sent += bytes;
             pipe.offset = (pipe.offset + bytes) % burst.bytes;
             pipe.piece = (pipe.piece + (pipe.offset == 0)) % burst.pieces;

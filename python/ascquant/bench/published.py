@@ -82,7 +82,7 @@ def _rows(soc: str) -> Iterator[Measurement]:
         ("read", "the whole, 4 times", 828.06, 741.58, False, read(square, wide, passes=4)),
         ("read", "each quarter 4 times", 365.74, 354.95, False, read(square, wide, strips=4, passes=4)),
         ("shared read", "all cores together", 539.42, 342.29, True, shared(bands=1)),
-        ("shared read", "cores in turn", 328.88, 335.64, not newer, shared(bands=2)),
+        ("shared read", "cores in turn", 328.88, 335.64, True, shared(bands=2)),
         ("histogram", "scalar loop, 4 cores", None, 11840, True, partial(scalar_histogram_us, soc, 4)),
     )
     for series, name, on_910b, on_950, fitted, model in table:
