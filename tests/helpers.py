@@ -11,7 +11,7 @@ import numpy as np
 import ascquant as aq
 from ascquant import dtypes, npu, target
 from ascquant.aclnn import Buffer, argument_types, bind
-from ascquant.memory import NUMPY
+from ascquant.memory import NUMPY, is_tensor
 
 ROOT = Path(__file__).parents[1]
 FLOATS = [np.float32, np.float16, ml_dtypes.bfloat16]
@@ -36,6 +36,14 @@ def bits(array):
 
 def codes(array):
     return array.tobytes().hex(" ").upper()
+
+
+def raw(results):
+    """The bytes of each result, be it an array or a tensor."""
+    results = results if isinstance(results, tuple) else [results]
+    return [
+        np.asarray(each.view(sys.modules["torch"].uint8) if is_tensor(each) else each).tobytes() for each in results
+    ]
 
 
 def garbage(shape, dtype):

@@ -8,13 +8,9 @@ from ascquant.algorithms import ALGORITHMS
 from ascquant.bench import BENCHMARKS, Result, scaling
 from ascquant.bench.grouped_quant_max import COPY
 from ascquant.cli import main
+from helpers import raw
 
 SMALL = "--rows=40", "--columns=64", "--groups=16"
-
-
-def raw(results):
-    results = results if isinstance(results, tuple) else [results]
-    return [np.asarray(each.view(torch.uint8) if torch.is_tensor(each) else each).tobytes() for each in results]
 
 
 def test_the_peers_do_the_same_job():

@@ -8,7 +8,6 @@ from unittest import mock
 import ml_dtypes
 import numpy as np
 import pytest
-import torch
 
 import ascquant as aq
 from ascquant import plan
@@ -17,7 +16,7 @@ from ascquant.check.case import invoke
 from ascquant.check.suite import built_in_cases
 from ascquant.memory import NUMPY, NumpyMemory
 from ascquant.registry import operators
-from helpers import assert_same, f32, garbage, wide_ranging
+from helpers import assert_same, f32, garbage, raw, wide_ranging
 
 X, SCALE, ENDS = wide_ranging((6, 10), np.float32), f32(1, 2), np.array([2, 6])
 each_kind = pytest.mark.parametrize("to", [np.asarray, as_tensor], ids=["numpy", "torch"])
@@ -36,15 +35,6 @@ def planned(monkeypatch):
     plan.forget()
     monkeypatch.setattr(plan.Plan, "__init__", noting)
     return calls
-
-
-def as_tuple(results):
-    return results if isinstance(results, tuple) else (results,)
-
-
-def raw(results):
-    arrays = [each.view(torch.uint8).numpy() if torch.is_tensor(each) else each for each in as_tuple(results)]
-    return [each.tobytes() for each in arrays]
 
 
 def some_cases(name):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from ctypes import CDLL, POINTER, byref, c_bool, c_char_p, c_double, c_int32, c_int64, c_uint64, c_void_p
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from .dtypes import DType
@@ -11,7 +11,7 @@ from .errors import LaunchError
 from .registry import Operator
 
 FORMAT_ND = 2
-_ATTR_TYPES: dict[type, Any] = {int: c_int64, float: c_double, bool: c_bool, str: c_char_p}
+_ATTR_TYPES = {int: c_int64, float: c_double, bool: c_bool, str: c_char_p}
 
 
 class Buffer(NamedTuple):
@@ -28,6 +28,7 @@ Allocate = Callable[[int], tuple[object, int]]
 Stream = Callable[[], int | None]
 
 
+@cache
 def argument_types(op: Operator) -> list[Any]:
     """The parameters of aclnn<Type>GetWorkspaceSize."""
     attrs = [_ATTR_TYPES[type(default)] for default in op.attrs.values()]
@@ -138,11 +139,11 @@ class Request:
             self.close()
             raise
         self._tensors = [port for port, buffer in zip(ports, buffers, strict=True) if isinstance(buffer, tuple)]
-        values = [
-            _ATTR_TYPES[type(default)](value.encode() if isinstance(value, str) else value)
-            for default, value in zip(op.attrs.values(), attrs, strict=True)
-        ]
         inputs = len(op.inputs)
+        kinds = argument_types(op)[inputs : inputs + len(op.attrs)]
+        values = [
+            kind(value.encode() if isinstance(value, str) else value) for kind, value in zip(kinds, attrs, strict=True)
+        ]
         self.arguments = (*ports[:inputs], *values, *ports[inputs:], byref(self.size), byref(self.executor))
 
     def _describe(self, buffer: Described | list[int]) -> int:

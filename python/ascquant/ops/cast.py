@@ -28,7 +28,6 @@ class RoutedCall(Call):
             raise UnsupportedError(f"{soc} has no cast for x {source.name}, y {target.name}; it runs on {others}")
 
     def steps(self, soc: str) -> tuple[Call, ...]:
-        self.require_support(soc)
         array, shape, source = self.inputs[0][:3]
         return tuple(
             [

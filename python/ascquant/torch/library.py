@@ -147,5 +147,5 @@ def _needs_no_dispatcher(inputs: Sequence[Any]) -> bool:
 
 def are_real(tensors: Sequence[torch.Tensor | None]) -> bool:
     """Traced tensors and other subclasses, such as fake tensors, may have no memory behind them."""
-    plain = (torch.Tensor, torch.nn.Parameter, list)  # a list is a ValueDepend input
+    plain = (*CPU.KINDS, list)  # a list is a ValueDepend input
     return not torch.compiler.is_compiling() and all(type(tensor) in plain for tensor in tensors if tensor is not None)
