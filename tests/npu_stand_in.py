@@ -19,7 +19,8 @@ and copies on a device go through a task queue, whose worker thread is as slow a
 needs the results. Violation is raised then for a launch that overtook the queue, used a stream, core limit or device
 that was not current, or was given memory that is freed, on another device or in a private format; and on leaving, for
 a descriptor or executor that was not freed. `npu.fail(function, ...)` makes an aclnn function fail, and `npu.blocking`
-stands for ASCEND_LAUNCH_BLOCKING. The module `npu.torch_npu` has none of torch_npu's operators: set what a test needs.
+stands for ASCEND_LAUNCH_BLOCKING. Of torch_npu's operators, the module `npu.torch_npu` has only npu_matmul.py's: set
+what else a test needs.
 """
 
 import ctypes
@@ -48,6 +49,7 @@ from torch.utils import backend_registration
 from torch.utils._pytree import tree_leaves, tree_map_only
 
 import ascquant
+import npu_matmul
 from ascquant._core.registry import library_folder
 from ascquant._runtime import plan, target
 from ascquant.npu import library, package
@@ -68,6 +70,10 @@ class Violation(AssertionError):
 def require(condition, message):
     if not condition:
         raise Violation(message)
+
+
+def current_device_name(device=None):
+    return active.device_name
 
 
 def host_view(tensor):
@@ -123,6 +129,7 @@ class Npu:
             npu=torch.npu,
             get_npu_format=lambda tensor: self.block_of(tensor).format,
             npu_format_cast=self.format_cast,
+            **npu_matmul.members(current_device_name),
         )
 
     @property
@@ -399,7 +406,7 @@ def register_backend():
         is_initialized=lambda: active is not None and active.initialized,
         device_count=lambda: DEVICES if active else 0,
         current_device=lambda: active.current if active else 0,
-        get_device_name=lambda device=None: active.device_name,
+        get_device_name=current_device_name,
         is_current_stream_capturing=lambda: active.capturing,
         manual_seed_all=lambda seed: None,
         _is_in_bad_fork=lambda: False,

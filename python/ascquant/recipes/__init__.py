@@ -3,6 +3,7 @@
 from .. import torch as _operators  # noqa: F401  (torch.compile cannot trace their registration)
 from .calibration import Calibrator
 from .delayed import DelayedScaling, update_scales
+from .matmul import grouped_matmul
 from .quantize import fake_quantize
 from .scaling import CurrentScaling, StaticScaling
 from .state import shard_by_expert
@@ -13,6 +14,7 @@ __all__ = [
     "DelayedScaling",
     "StaticScaling",
     "fake_quantize",
+    "grouped_matmul",
     "shard_by_expert",
     "update_scales",
 ]
