@@ -1,0 +1,1 @@
+"""Whole transformers models: their experts in low precision. It needs the extra `models`."""

@@ -1,0 +1,195 @@
+"""Experts that hold their weights as codes, for inference."""
+
+from collections.abc import Callable
+from typing import Any, NoReturn, TypeVar
+
+import torch
+from torch import Tensor, nn
+from transformers import PreTrainedModel
+from transformers.integrations.moe import ALL_EXPERTS_FUNCTIONS
+
+from .._core.errors import UnsupportedError
+from .._runtime.tensors import CPU, dtype_name
+from ..ops.swiglu_quant import swiglu_quant
+from ..recipes.matmul import Operand, multiply, require_format, require_size
+from .experts import IMPLEMENTATION_PREFIX, Experts, SwiGLU, find_experts
+from .routing import route
+from .schemes import Scheme, find_scheme
+
+IMPLEMENTATION = f"{IMPLEMENTATION_PREFIX}quantized"
+VERSION = 1  # of the entries in a state_dict
+
+Model = TypeVar("Model", bound=nn.Module)
+
+
+class QuantizedWeights(nn.Module):
+    """One layer's codes and descales, as [experts, outputs, ...] with the gates first. Their dtypes never change."""
+
+    gate_up: Tensor
+    gate_up_descale: Tensor
+    down: Tensor
+    down_descale: Tensor
+
+    def __init__(self, scheme: Scheme, activation: SwiGLU, gate_up: Operand, down: Operand) -> None:
+        super().__init__()
+        self.scheme, self.activation = scheme, activation
+        for name, (codes, descale) in {"gate_up": gate_up, "down": down}.items():
+            self.register_buffer(name, codes)
+            self.register_buffer(f"{name}_descale", descale)
+
+    def extra_repr(self) -> str:
+        return f"{self.scheme.name}, gate_up={tuple(self.gate_up.shape)}, down={tuple(self.down.shape)}"
+
+    def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> "QuantizedWeights":
+        """`to(dtype)` would cast FP8 codes and descales like any floats, so they move as bytes."""
+        for name, tensor in self.named_buffers():
+            raw = tensor.view(torch.uint8)
+            moved = fn(raw)
+            setattr(self, name, (moved if moved.dtype == raw.dtype else raw.to(moved.device)).view(tensor.dtype))
+        return self
+
+    def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *rest: Any) -> None:
+        """torch would cast another scheme's codes to these."""
+        for name, own in self.named_buffers():
+            if (given := state_dict.get(prefix + name, own)).dtype != own.dtype:
+                raise ValueError(
+                    f"{prefix}{name} has dtype {dtype_name(given)}; "
+                    f"for this model's scheme, {self.scheme.name}, it must be {dtype_name(own)}"
+                )
+        super()._load_from_state_dict(state_dict, prefix, *rest)
+
+
+@torch.library.custom_op("ascquant_models::refuse_gradient", mutates_args=())
+def _refuse_gradient(gradient: Tensor) -> Tensor:
+    """An operator, so that a compiled model raises when its backward pass runs, and not when it is traced."""
+    raise UnsupportedError("quantized experts have no gradient; to train a model, use models.prepare_training")
+
+
+_refuse_gradient.register_fake(torch.empty_like)
+
+
+class _InferenceOnly(torch.autograd.Function):
+    """Without this, the layers before the experts would silently get only a part of their gradients."""
+
+    @staticmethod
+    def forward(ctx: Any, result: Tensor, hidden: Tensor) -> Tensor:
+        return result.clone()
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor]:
+        refused: Tensor = _refuse_gradient(gradient)
+        return refused, refused
+
+
+def _forward(module: Any, hidden: Tensor, top_k_index: Tensor, top_k_weights: Tensor) -> Tensor:
+    experts, weights = Experts("", module), module.quantized
+    scheme, (limit, alpha, bias) = weights.scheme, weights.activation
+    routing, dtype = route(top_k_index, weights.down.shape[0]), scheme.result_dtype(hidden.dtype)
+
+    codes, descale = scheme.quantize_rows(hidden)  # before each token is copied for its experts
+    inputs = routing.gather(codes), routing.gather(descale)
+    rows = multiply(inputs, (weights.gate_up, weights.gate_up_descale), routing.ends, scheme.scaling, "forward", dtype)
+    if (gate_up_bias := experts.bias("gate_up_proj")) is not None:
+        rows = routing.add_bias(rows, experts.gate_first(gate_up_bias.detach()))
+    inputs = swiglu_quant(
+        rows,
+        routing.ends,
+        dst_type=scheme.dst_type,
+        scaling=scheme.scaling,
+        limit=limit,
+        alpha=alpha,
+        bias=bias,
+        padded=True,
+    )
+    rows = multiply(inputs, (weights.down, weights.down_descale), routing.ends, scheme.scaling, "forward", dtype)
+    rows = routing.add_bias(rows, experts.bias("down_proj"))
+    if module.has_post_expert_norm:
+        rows = module._apply_post_expert_norm(rows.to(hidden.dtype), routing.experts())
+
+    result = routing.combine(rows, top_k_weights).to(hidden.dtype)
+    if torch.is_grad_enabled() and hidden.requires_grad:
+        result = _InferenceOnly.apply(result, hidden)  # type: ignore[no-untyped-call]
+    return result
+
+
+ALL_EXPERTS_FUNCTIONS.register(IMPLEMENTATION, _forward)
+
+
+def _refuse_to_save(*arguments: object, **options: object) -> NoReturn:
+    raise UnsupportedError(
+        "save_pretrained cannot write quantized experts so that from_pretrained reads them; "
+        "run `ascquant quantize` on the original checkpoint, and read its output with models.load"
+    )
+
+
+def forbid_saving(model: nn.Module) -> None:
+    """For a model with quantized experts. from_pretrained would fill them with random weights."""
+    for each in model.modules():
+        if isinstance(each, PreTrainedModel) and any(isinstance(part, QuantizedWeights) for part in each.modules()):
+            each.save_pretrained = _refuse_to_save  # type: ignore[method-assign]
+
+
+def check_layer(experts: Experts) -> SwiGLU:
+    """Raises unless these experts can be converted exactly. It reads no weights, so they may be on the meta device."""
+    experts.require_unconverted()
+    return experts.swiglu(experts.weight("down_proj").shape[2])
+
+
+def install(experts: Experts, scheme: Scheme, gate_up: Operand, down: Operand) -> None:
+    """Replaces the layer's weights, which may be on the meta device. Its biases stay as they are.
+
+    The operands are what `scheme.quantize_weight` gives for [experts, outputs, inputs], with all gates before all ups.
+    """
+    activation, module = check_layer(experts), experts.module
+    for projection, (codes, descale) in zip(experts.projections, (gate_up, down), strict=True):
+        made = scheme.quantize_weight(torch.empty(experts.weight(projection).shape, device="meta"))
+        for kind, given, wanted in zip(("codes", "descales"), (codes, descale), made, strict=True):
+            if (given.dtype, given.shape) != (wanted.dtype, wanted.shape):
+                raise ValueError(
+                    f"the {kind} for {projection} of {experts} are {dtype_name(given)} {tuple(given.shape)}; "
+                    f"they must be {dtype_name(wanted)} {tuple(wanted.shape)}"
+                )
+    module.quantized = QuantizedWeights(scheme, activation, gate_up, down).train(module.training)
+    del module.gate_up_proj, module.down_proj
+    # Under a weight's name, so that an unconverted model fails on this state_dict instead of keeping random experts.
+    module.register_buffer("down_proj", torch.full((), VERSION, device=down[0].device))
+    experts.dispatch_to(IMPLEMENTATION)
+
+
+def _check_weights(experts: Experts, scheme: Scheme) -> None:
+    for projection in experts.projections:
+        weight, name = getattr(experts.module, projection), f"{projection} of {experts}"
+        if type(weight) not in CPU.KINDS:
+            raise UnsupportedError(f"{name} is a {type(weight).__name__}; it must be a plain tensor, and not sharded")
+        if weight.is_meta:
+            raise ValueError(
+                f"{name} is on the meta device, or offloaded; load it, or use `ascquant quantize`, which streams"
+            )
+        require_format(weight.device, scheme.dst_type, f"the scheme {scheme.name!r}")
+        require_size(weight.device, weight.shape[0], experts.weight(projection).shape[2])
+        if not torch.stack(weight.detach().aminmax()).isfinite().all():
+            raise ValueError(f"{name} holds NaN or inf")
+
+
+@torch.inference_mode(False)  # so that the codes can be used outside it
+def quantize(model: Model, scheme: str) -> Model:
+    """Converts the routed experts of a transformers model in place, for inference, and returns the model.
+
+    Args:
+        model: any model, or part of one, whose experts use transformers' interface for them and have a SwiGLU.
+        scheme: "w8a8" (int8), "fp8" (float8_e4m3fn) or "mxfp8". The first two have a descale for each token and each
+            output channel, and the last one for each 32 inputs. Only the ascend950 and the CPU multiply FP8.
+
+    If any layer cannot be converted exactly, the error names it, and nothing has changed.
+    """
+    chosen, layers = find_scheme(scheme), find_experts(model)
+    for experts in layers:
+        check_layer(experts)
+        _check_weights(experts, chosen)
+    try:
+        for experts in layers:  # each layer's weights are freed before the next one's codes are made
+            gate_up = chosen.quantize_weight(experts.gate_first(experts.weight("gate_up_proj").detach()))
+            install(experts, chosen, gate_up, chosen.quantize_weight(experts.weight("down_proj")))
+    finally:
+        forbid_saving(model)
+    return model
