@@ -40,6 +40,7 @@ C_TYPES = {
     34: "hifloat8_t",
     35: "fp8_e5m2_t",
     36: "fp8_e4m3fn_t",
+    37: "fp8_e8m0_t",
     40: "fp4x2_e2m1_t",
     41: "fp4x2_e1m2_t",
 }

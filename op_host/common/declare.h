@@ -17,6 +17,19 @@ public:
         formats_.push_back(format);
     }
 
+    // A row for every choice of a type for each port.
+    void AddEvery(const std::vector<Types>& ports, Types row = {})
+    {
+        if (row.size() == ports.size()) {
+            return Add(row);
+        }
+        for (const ge::DataType type : ports[row.size()]) {
+            row.push_back(type);
+            AddEvery(ports, row);
+            row.pop_back();
+        }
+    }
+
     // On an OpDef, or on one SoC's config. A row has the inputs' types and then the outputs'.
     template <typename Owner>
     void Declare(Owner& owner, const Names& inputs, const Names& outputs) const

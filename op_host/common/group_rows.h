@@ -14,7 +14,6 @@ constexpr uint8_t SHORT_ROW_BUFFERS = 4;
 // The scales of narrow rows, and those of whole groups, come this many at a time.
 constexpr int64_t NARROW_SCALES = 2048;
 
-// Whole rows make the longest copies, so the columns are cut only where that clearly lightens the busiest core.
 inline ge::graphStatus SplitOverCores(gert::TilingContext& context, int64_t elementsPerStart, RowTiling& tiling)
 {
     const int64_t available = VectorCores(context);
@@ -26,17 +25,9 @@ inline ge::graphStatus SplitOverCores(gert::TilingContext& context, int64_t elem
     const int64_t wanted =
         HasRegisterApi(context) ? rows * columns / MIN_RECTANGLE : WorthwhileCores(work, elementsPerStart);
     const int64_t cores = std::clamp<int64_t>(wanted, 1, available);
-    tiling.coreRows = CeilDiv(rows, cores);
-    tiling.coreColumns = columns;
-    for (int64_t across = 2; across <= cores; ++across) {
-        const int64_t height = CeilDiv(rows, cores / across);
-        const int64_t width = RoundUp(CeilDiv(columns, across), SPLIT_UNIT);
-        const int64_t best = tiling.coreRows * tiling.coreColumns;
-        if (height * width < best - best / 8) {
-            tiling.coreRows = height;
-            tiling.coreColumns = width;
-        }
-    }
+    const Grid grid = ChooseGrid(rows, columns, cores, SPLIT_UNIT, 8);
+    tiling.coreRows = grid.coreRows;
+    tiling.coreColumns = grid.coreColumns;
     tiling.coresAcross = static_cast<uint16_t>(CeilDiv(columns, tiling.coreColumns));
     return context.SetBlockDim(static_cast<uint32_t>(CeilDiv(rows, tiling.coreRows)) * tiling.coresAcross);
 }
@@ -64,9 +55,7 @@ inline ge::graphStatus ChooseTiles(const gert::TilingContext& context, UbNeed ne
     const int64_t columns = std::min(tiling.coreColumns, RoundUp(CeilDiv(tiling.coreColumns, strips), SPLIT_UNIT));
     const int64_t pitch = narrow ? columns : RoundUp(columns, ROW_UNIT);
     const int64_t length = std::min(MAX_TILE, (room - pitch * perColumn) / perElement / ROW_UNIT * ROW_UNIT);
-    // A copy holds the gap between its rows in 32 bits.
-    const bool farApart = tiling.layout.rowElements > UINT32_MAX / WORD;
-    tiling.tileRows = static_cast<uint16_t>(farApart ? 1 : std::min(tiling.coreRows, length / pitch));
+    tiling.tileRows = static_cast<uint16_t>(std::min(tiling.coreRows, length / pitch));
     tiling.tileColumns = static_cast<uint16_t>(columns);
     tiling.tileLength = static_cast<uint16_t>(RoundUp(tiling.tileRows * pitch, ROW_UNIT));
     tiling.scaleLength = static_cast<uint16_t>(spreads ? NARROW_SCALES : pitch);

@@ -6,14 +6,6 @@
 
 namespace aq {
 
-// How many groups a tensor with an entry for each says there are. In graph mode, that may be unknown.
-inline ge::graphStatus CountGroups(const char* name, const gert::Shape& shape, int64_t& groups)
-{
-    AQ_REQUIRE(shape.GetDimNum() == 1, "%s must have rank 1, not %zu", name, shape.GetDimNum());
-    groups = HasUnknownRank(shape) ? UNKNOWN_DIM : shape.GetDim(0);
-    return ge::GRAPH_SUCCESS;
-}
-
 // Takes `tiling` with its layout. x is the first input, and `need` is for all that GroupTiles does not allocate itself.
 // On the older SoCs, a core takes `elementsPerStart` in the time that it takes to start another.
 inline ge::graphStatus SplitGroupTiles(gert::TilingContext& context, UbNeed need, int64_t elementsPerStart,

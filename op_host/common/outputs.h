@@ -23,13 +23,23 @@ inline std::string NameOf(ge::DataType type)
                                                           {ge::DT_INT4, "int4"},
                                                           {ge::DT_HIFLOAT8, "hifloat8"},
                                                           {ge::DT_FLOAT8_E5M2, "float8_e5m2"},
-                                                          {ge::DT_FLOAT8_E4M3FN, "float8_e4m3fn"}};
+                                                          {ge::DT_FLOAT8_E4M3FN, "float8_e4m3fn"},
+                                                          {ge::DT_FLOAT4_E2M1, "float4_e2m1"}};
     for (const auto& [known, name] : names) {
         if (known == type) {
             return std::to_string(type) + " (" + name + ")";
         }
     }
     return std::to_string(type);
+}
+
+inline std::string Listed(const gert::Shape& shape)
+{
+    std::string text;
+    for (size_t axis = 0; axis < shape.GetDimNum(); ++axis) {
+        text += (axis > 0 ? ", " : "") + std::to_string(shape.GetDim(axis));
+    }
+    return "[" + text + "]";
 }
 
 inline bool IsAmong(int64_t code, const Types& types)
@@ -58,6 +68,14 @@ public:
     explicit Outputs(gert::InferDataTypeContext& context) : attrs_(context.GetAttrs()), types_(&context) {}
 
     int64_t IntAttribute(size_t index) const { return *attrs_->GetInt(index); }
+    std::string StringAttribute(size_t index) const { return attrs_->GetStr(index); }
+
+    // Null if the input is absent, and while types are inferred.
+    const gert::Shape* ShapeOfOptionalInput(size_t index) const
+    {
+        const gert::StorageShape* given = tiling_ ? tiling_->GetOptionalInputShape(index) : nullptr;
+        return given ? &given->GetStorageShape() : shapes_ ? shapes_->GetOptionalInputShape(index) : nullptr;
+    }
 
     // While types are inferred, every rank is unknown.
     gert::Shape ShapeOfInput(size_t index) const
@@ -105,15 +123,6 @@ public:
     }
 
 private:
-    static std::string Listed(const gert::Shape& shape)
-    {
-        std::string text;
-        for (size_t axis = 0; axis < shape.GetDimNum(); ++axis) {
-            text += (axis > 0 ? ", " : "") + std::to_string(shape.GetDim(axis));
-        }
-        return "[" + text + "]";
-    }
-
     const gert::RuntimeAttrs* attrs_;
     // Only one of these is set.
     const gert::TilingContext* tiling_ = nullptr;

@@ -37,10 +37,18 @@ inline int64_t OutputBytes(const gert::TilingContext& context, size_t index)
     return ge::GetSizeByDataType(context.GetOutputDesc(index)->GetDataType());
 }
 
-inline ge::graphStatus RequireRank(const char* name, const gert::Shape& shape, size_t least = 0)
+inline ge::graphStatus RequireRank(const char* name, const gert::Shape& shape, size_t least = 0, size_t most = MAX_RANK)
 {
     const size_t rank = shape.GetDimNum();
-    AQ_REQUIRE(rank >= least && rank <= MAX_RANK, "%s has rank %zu; it must be %zu to 8", name, rank, least);
+    AQ_REQUIRE(rank >= least && rank <= most, "%s has rank %zu; it must be %zu to %zu", name, rank, least, most);
+    return ge::GRAPH_SUCCESS;
+}
+
+// How many groups a tensor with an entry for each says there are. In graph mode, that may be unknown.
+inline ge::graphStatus CountGroups(const char* name, const gert::Shape& shape, int64_t& groups)
+{
+    AQ_REQUIRE(shape.GetDimNum() == 1, "%s must have rank 1, not %zu", name, shape.GetDimNum());
+    groups = HasUnknownRank(shape) ? UNKNOWN_DIM : shape.GetDim(0);
     return ge::GRAPH_SUCCESS;
 }
 

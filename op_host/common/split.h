@@ -66,6 +66,27 @@ inline int64_t LongestTile(const gert::TilingContext& context, UbNeed need)
     return std::min(MAX_TILE, fitting / SPLIT_UNIT * SPLIT_UNIT);
 }
 
+// The rectangle that each core of a grid takes.
+struct Grid {
+    int64_t coreRows;
+    int64_t coreColumns;
+};
+
+// Whole rows make the longest copies, so the columns are cut, at multiples of `unit`, only where that lightens the
+// busiest core by one part in `parts`. A core may get `spareRows` beyond its share.
+inline Grid ChooseGrid(int64_t rows, int64_t columns, int64_t cores, int64_t unit, int64_t parts, int64_t spareRows = 0)
+{
+    Grid grid = {CeilDiv(rows, cores), columns};
+    for (int64_t across = 2; across <= cores; ++across) {
+        const Grid cut = {CeilDiv(rows, cores / across), RoundUp(CeilDiv(columns, across), unit)};
+        const int64_t best = (grid.coreRows + spareRows) * grid.coreColumns;
+        if ((cut.coreRows + spareRows) * cut.coreColumns < best - best / parts) {
+            grid = cut;
+        }
+    }
+    return grid;
+}
+
 // Also sets the block count. An empty tensor gets one core, since a kernel may have other outputs to write.
 inline ge::graphStatus SplitElements(gert::TilingContext& context, int64_t total, UbNeed need, ElementSplit& split,
                                      int64_t wantedCores)

@@ -2,7 +2,7 @@
 // FloatsOverflow and a CastsSaturate.
 #pragma once
 
-#include "float8.h"
+#include "float4.h"
 #include "hifloat8.h"
 #include "integers.h"
 
@@ -40,6 +40,8 @@ public:
             RoundIntegers<odd>(dst, As<Either<format == Format::I32, int32_t, int64_t>>(src), scratch, count);
         } else if constexpr (format == Format::HIF8) {
             hifloat8_.Decode(dst, src, scratch, count);
+        } else if constexpr (format == Format::E2M1) {
+            DecodeFloat4(dst, src, scratch, count);
         } else {
             DecodeFloat8<format>(dst, src, scratch, count);
         }

@@ -34,17 +34,51 @@ __aicore__ inline AscendC::DataCopyExtParams Extent(const Rectangle& part)
                                       toUb ? gmGap : ubGap, toUb ? ubGap : gmGap, 0);
 }
 
-// Here and below, a size is a count of elements or a Rectangle.
-template <typename T, typename Size>
-__aicore__ inline void CopyIn(const Tile<T>& dst, const AscendC::GlobalTensor<T>& src, Size size)
+template <typename T>
+__aicore__ inline void CopyIn(const Tile<T>& dst, const AscendC::GlobalTensor<T>& src,
+                              const AscendC::DataCopyExtParams& extent)
 {
-    AscendC::DataCopyPad(dst, src, Extent<T, true>(size), AscendC::DataCopyPadExtParams<T>());
+    AscendC::DataCopyPad(dst, src, extent, AscendC::DataCopyPadExtParams<T>());
 }
 
-template <typename T, typename Size>
-__aicore__ inline void CopyOut(const AscendC::GlobalTensor<T>& dst, const Tile<T>& src, Size size)
+template <typename T>
+__aicore__ inline void CopyIn(const Tile<T>& dst, const AscendC::GlobalTensor<T>& src, uint32_t count)
 {
-    AscendC::DataCopyPad(dst, src, Extent<T, false>(size));
+    CopyIn(dst, src, Extent<T, true>(count));
+}
+
+template <typename T>
+__aicore__ inline void CopyOut(const AscendC::GlobalTensor<T>& dst, const Tile<T>& src, uint32_t count)
+{
+    AscendC::DataCopyPad(dst, src, Extent<T, false>(count));
+}
+
+// A copy holds the gap between its rows in 32 bits. Rows that are farther apart move one at a time.
+template <typename T>
+constexpr int64_t FARTHEST_PITCH = UINT32_MAX / sizeof(T);
+
+template <typename T>
+__aicore__ inline void CopyIn(const Tile<T>& dst, const AscendC::GlobalTensor<T>& src, const Rectangle& part)
+{
+    if (part.gmPitch <= FARTHEST_PITCH<T>) {
+        CopyIn(dst, src, Extent<T, true>(part));
+        return;
+    }
+    for (uint32_t row = 0; row < part.rows; ++row) {
+        CopyIn(dst[row * part.ubPitch], src[row * part.gmPitch], part.columns);
+    }
+}
+
+template <typename T>
+__aicore__ inline void CopyOut(const AscendC::GlobalTensor<T>& dst, const Tile<T>& src, const Rectangle& part)
+{
+    if (part.gmPitch <= FARTHEST_PITCH<T>) {
+        AscendC::DataCopyPad(dst, src, Extent<T, false>(part));
+        return;
+    }
+    for (uint32_t row = 0; row < part.rows; ++row) {
+        CopyOut(dst[row * part.gmPitch], src[row * part.ubPitch], part.columns);
+    }
 }
 
 // For data that is read once: it would only push useful lines out of L2.

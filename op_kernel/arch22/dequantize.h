@@ -1,11 +1,11 @@
-// x = decode(y) / scale, correctly rounded, on the tensor API. Div may be a ULP off, and exact integer products say
-// which way. The scalar unit takes the rare scales that could make an operand or a quotient subnormal.
+// x = decode(y) / scale, correctly rounded, on the tensor API. The scalar unit takes the rare scales that could make an
+// operand or a quotient subnormal.
 #pragma once
 
 #include "../formats/soft_divide.h"
 #include "codecs.h"
 #include "maxima.h"
-#include "scale_rows.h"
+#include "quotients.h"
 
 namespace aq {
 
@@ -43,34 +43,18 @@ private:
         v.KeepLowBits(significands_, significands_, 31);
         moderate_ = LargestWord(significands_, lanes_, count) < soft::MODERATE_SPAN;
         Await<HardEvent::S_V>();
-        v.KeepLowBits(significands_, significands_, FRACTION_BITS);
-        v.Adds(significands_, significands_, int32_t{BINADE});
+        FindSignificands(v, significands_, significands_);
     }
 
-    // With Q and S for the significands of a quotient and its scale, the points halfway to the quotient's neighbours
-    // belong to the dividends (2Q + 1) S and (2Q - 1) S. A code has at most 7 significant bits, so in these units it is
-    // a multiple of 2^32, and the products' low words are their distances from it. Those are never 0.
     __aicore__ inline void Correct(const Tile<float>& quotients, uint32_t rows, uint32_t pitch) const
     {
         const Ordered v(rows * pitch);
-        const Tile<int32_t> bits = As<int32_t>(quotients);
         // Zero, inf and NaN are right as they are.
         v.Abs(As<float>(above_), quotients);
         v.Muls(As<float>(below_), As<float>(above_), 0.5f);
         v.Compare(ordinary_, As<float>(below_), As<float>(above_), CMPMODE::LT);
 
-        v.ShiftLeftLogical(below_, bits, 9);
-        v.ShiftRightLogical(below_, below_, 8);
-        v.Adds(above_, below_, 2 * BINADE + 1);
-        v.Adds(below_, below_, 2 * BINADE - 1);
-        ByRow<Multiply>(above_, above_, significands_, rows, pitch);
-        ByRow<Multiply>(below_, below_, significands_, rows, pitch);
-        // From the float below, go up once for each of the two points that is under the code.
-        v.ShiftRightLogical(above_, above_, 31);
-        v.ShiftRightLogical(below_, below_, 31);
-        v.Add(above_, above_, below_);
-        v.Adds(below_, bits, -1);
-        v.Add(above_, above_, below_);
+        NearestQuotients(above_, below_, As<int32_t>(quotients), significands_, rows, pitch);
         v.Select(quotients, ordinary_, As<float>(above_), quotients, AscendC::SELMODE::VSEL_TENSOR_TENSOR_MODE);
     }
 

@@ -11,7 +11,9 @@ namespace aq {
 
 // Before encoding, the caller multiplies the values by this, and can often do so for free.
 template <Format format>
-constexpr float PRESCALE = format == Format::E4M3 ? 1.0f / 256.0f : 1.0f;
+constexpr float PRESCALE = format == Format::E4M3   ? 0x1p-8f
+                           : format == Format::E2M1 ? 0x1p-14f
+                                                    : 1.0f;
 
 // Needs a CastsSaturate. To saturate it also needs a FloatsSaturate, which turns NaN into 0; otherwise an overflow
 // takes the code after the largest value.

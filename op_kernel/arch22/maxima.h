@@ -3,6 +3,7 @@
 
 #include "../pipeline/amax_window.h"
 #include "../pipeline/runs.h"
+#include "magnitudes.h"
 
 namespace aq {
 
@@ -48,10 +49,10 @@ public:
         : AmaxWindow<Bits>(pipe, amax, tiling.layout.groups),
           work_(Allocate<float>(pipe, MaximaUb(sizeof(X), tiling.layout.rowElements).For(tiling.split.tile))),
           masks_(As<int16_t>(work_[tiling.split.tile + BANK_SHIFT / sizeof(float)])),
-          lanes_(As<int32_t>(masks_[2 * LANES])),
+          lanes_(As<int32_t>(masks_[2 * REPEAT_SHORTS])),
           folded_(NARROW && tiling.layout.rowElements % FOLDED_ROW == 0)
     {
-        Ordered(2 * REPEAT_WORDS).Duplicate(As<int32_t>(masks_), NARROW ? 0x7FFF7FFF : 0x7FFFFFFF);
+        PrepareMasks<X>(masks_);
         ZeroWords(lanes_, RUNNING_MAXIMA * REPEAT_WORDS + GROUP_WINDOW);
     }
 
@@ -73,12 +74,7 @@ public:
     __aicore__ inline void Prepare(const Tile<X>& x, const Tile<uint8_t>& spare, uint32_t count)
     {
         const Tile<int16_t> magnitudes = As<int16_t>(work_);
-        // The even and the odd repeats each take their mask from the other half of the banks.
-        const Tile<int16_t> bits = As<int16_t>(x);
-        const uint8_t pairs = PairsOfRepeats(count * sizeof(X) / sizeof(int16_t));
-        AscendC::And(magnitudes, bits, masks_[LANES], LANES, pairs, {1, 1, 1, 16, 16, 0});
-        AscendC::And(magnitudes[LANES], bits[LANES], masks_, LANES, pairs, {1, 1, 1, 16, 16, 0});
-        AscendC::PipeBarrier<PIPE_V>();
+        FindMagnitudes(magnitudes, x, masks_, count);
         if constexpr (!NARROW) {
             words_ = As<int32_t>(magnitudes);
         } else if (folded_) {
@@ -123,19 +119,6 @@ public:
 
 private:
     static constexpr bool NARROW = sizeof(X) == sizeof(int16_t);
-    static constexpr uint64_t LANES = 2 * REPEAT_WORDS;
-
-    __aicore__ static inline uint8_t PairsOfRepeats(uint32_t lanes)
-    {
-        return static_cast<uint8_t>((lanes + 2 * LANES - 1) / (2 * LANES));
-    }
-
-    // Each block of the result is the larger of two neighbours.
-    __aicore__ static inline void Fold(const Tile<int16_t>& dst, const Tile<int16_t>& src, uint32_t count)
-    {
-        AscendC::Max(dst, src, src[LANES / REPEAT_BLOCKS], LANES, PairsOfRepeats(count), {1, 2, 2, 8, 16, 16});
-        AscendC::PipeBarrier<PIPE_V>();
-    }
 
     __aicore__ inline Tile<float> Reduced() const
     {

@@ -2,13 +2,13 @@
 #pragma once
 
 #include "../pipeline/control.h"
-#include "float8.h"
+#include "float4.h"
 #include "hifloat8.h"
 
 namespace aq {
 
-// To an 8-bit float, int8 or int4. It rounds to nearest even, but hifloat8 ties away or follows the `hybrid` rule.
-// What is too large gives the largest code, and NaN gives 0.
+// To an 8-bit float, e2m1, int8 or int4. It rounds to nearest even, but hifloat8 ties away or follows the `hybrid`
+// rule. What is too large gives the largest code, and NaN gives 0.
 template <Format format>
 class SaturatingEncoder {
 public:
@@ -30,6 +30,8 @@ public:
             hifloat8_.template Encode<true>(codes, values, count);
         } else if constexpr (IS_FLOAT8<format>) {
             EncodeFloat8<format, true>(codes, values, As<int16_t>(values), spare, count);
+        } else if constexpr (format == Format::E2M1) {
+            EncodeFloat4(codes, values, spare, count);
         } else {
             // Small integers come only from half. The first cast does the rounding and turns NaN into 0; the second
             // disturbs only values that the third clamps.

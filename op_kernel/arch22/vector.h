@@ -25,6 +25,7 @@ public:
     AQ_ORDERED(AddReluCast)
     AQ_ORDERED(Adds)
     AQ_ORDERED(And)
+    AQ_ORDERED(Axpy)
     AQ_ORDERED(Cast)
     AQ_ORDERED(Compare)
     AQ_ORDERED(CompareScalar)

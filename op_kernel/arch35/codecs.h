@@ -155,12 +155,8 @@ __simd_callee__ inline void EncodeFloat(__ubuf__ uint8_t* dst, FloatWords& value
     Words& low = (Words&)values;
     Words high;
     if constexpr (BITS<format> == 4) {
-        // These come only from bfloat16, which is a float's upper half. Rounded to odd, it keeps every tie apart.
-        Words upper;
-        AndWith(high, low, 0xFFFF, all);
-        Reg::ShiftRights(upper, low, int16_t{16}, all);
-        Stick(upper, high, all);
-        Reg::Pack<uint16_t, uint32_t>((HalfWords&)low, upper);
+        OddBfloat16<Reg::RegLayout::ZERO>(high, low, all);
+        Reg::Pack<uint16_t, uint32_t>((HalfWords&)low, high);
         CastLanes<typename CastType<format>::Type, bfloat16_t, RoundMode::CAST_RINT>(low, all);
     } else if constexpr (REAL == Format::F64) {
         float64::FromFloat(low, high, all);

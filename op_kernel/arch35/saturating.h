@@ -5,8 +5,8 @@
 
 namespace aq {
 
-// To an 8-bit float, int8 or int4. It rounds to nearest even, but hifloat8 ties away or follows the `hybrid` rule.
-// What is too large gives the largest code, and NaN gives 0.
+// To an 8-bit float, e2m1, int8 or int4. It rounds to nearest even, but hifloat8 ties away or follows the `hybrid`
+// rule. What is too large gives the largest code, and NaN gives 0.
 template <Format format, bool hybrid = false>
 struct SaturatingEncoder {
     // 64 values. Each code is the low byte of its word.
@@ -26,6 +26,8 @@ struct SaturatingEncoder {
         Reg::Or(codes, codes, oddCodes, all);
         if constexpr (format == Format::I4) {
             CastLanes<int4x2_t, int16_t, RoundMode::UNKNOWN, Reg::SatMode::SAT>(codes, all);
+        } else if constexpr (format == Format::E2M1) {
+            CastLanes<fp4x2_e2m1_t, bfloat16_t, RoundMode::CAST_RINT>(codes, all);
         } else if constexpr (format == Format::I8) {
             // No cast leads from int16 to int8.
             Reg::RegTensor<int16_t>& wholes = (Reg::RegTensor<int16_t>&)codes;
@@ -38,7 +40,7 @@ struct SaturatingEncoder {
     __simd_callee__ static inline void StorePairs(__ubuf__ uint8_t* dst, HalfWords& codes, Reg::MaskReg& all)
     {
         constexpr Reg::StoreDist PACK =
-            format == Format::I4 ? Reg::StoreDist::DIST_PACK4_B32 : Reg::StoreDist::DIST_PACK_B16;
+            BITS<format> == 4 ? Reg::StoreDist::DIST_PACK4_B32 : Reg::StoreDist::DIST_PACK_B16;
         Reg::StoreAlign<uint8_t, PACK>(dst, (Reg::RegTensor<uint8_t>&)codes, all);
     }
 
@@ -50,9 +52,13 @@ private:
     template <Reg::RegLayout place>
     __simd_callee__ static inline void Round(HalfWords& codes, FloatWords& values, Reg::MaskReg& all)
     {
-        using Code = typename CastType<IS_FLOAT8<format> ? format : Format::I16>::Type;
-        static constexpr Reg::CastTrait SATURATING = {place, Reg::SatMode::SAT, Reg::MaskMergeMode::ZEROING, ROUNDING};
-        Reg::Cast<Code, float, SATURATING>((Reg::RegTensor<Code>&)codes, values, all);
+        if constexpr (format == Format::E2M1) {
+            OddBfloat16<place>((Words&)codes, (Words&)values, all);
+        } else {
+            using Code = typename CastType<IS_FLOAT8<format> ? format : Format::I16>::Type;
+            Reg::Cast<Code, float, PLACED_TRAIT<place, ROUNDING, Reg::SatMode::SAT>>((Reg::RegTensor<Code>&)codes,
+                                                                                     values, all);
+        }
     }
 };
 

@@ -34,6 +34,11 @@ template <bool sameWidth, RoundMode rounding, Reg::SatMode saturation = Reg::Sat
 inline constexpr Reg::CastTrait CAST_TRAIT = {sameWidth ? Reg::RegLayout::UNKNOWN : Reg::RegLayout::ZERO, saturation,
                                               Reg::MaskMergeMode::ZEROING, rounding};
 
+// The narrower side is at this place in each lane.
+template <Reg::RegLayout place, RoundMode rounding = RoundMode::UNKNOWN,
+          Reg::SatMode saturation = Reg::SatMode::UNKNOWN>
+inline constexpr Reg::CastTrait PLACED_TRAIT = {place, saturation, Reg::MaskMergeMode::ZEROING, rounding};
+
 // 64 elements of any real type but int64_t.
 template <typename T>
 __simd_callee__ inline void LoadWide(Reg::RegTensor<WideLane<T>>& wide, __ubuf__ T* src, Reg::MaskReg& all)
@@ -50,15 +55,15 @@ __simd_callee__ inline void LoadWide(Reg::RegTensor<WideLane<T>>& wide, __ubuf__
     }
 }
 
-// The even and the odd elements of a register of 16-bit floats.
+// The even and the odd elements of a register of floats in 16-bit lanes.
 template <typename Float>
 __simd_callee__ inline void WidenPairs(FloatWords& even, FloatWords& odd, Reg::RegTensor<Float>& values,
                                        Reg::MaskReg& all)
 {
-    static constexpr Reg::CastTrait FROM_ODD = {Reg::RegLayout::ONE, Reg::SatMode::UNKNOWN, Reg::MaskMergeMode::ZEROING,
-                                                RoundMode::UNKNOWN};
-    Reg::Cast<float, Float, CAST_TRAIT<false, RoundMode::UNKNOWN>>(even, values, all);
-    Reg::Cast<float, Float, FROM_ODD>(odd, values, all);
+    // An 8-bit float is the low byte of its 16-bit lane.
+    constexpr Reg::RegLayout ODD = sizeof(Float) == 2 ? Reg::RegLayout::ONE : Reg::RegLayout::TWO;
+    Reg::Cast<float, Float, PLACED_TRAIT<Reg::RegLayout::ZERO>>(even, values, all);
+    Reg::Cast<float, Float, PLACED_TRAIT<ODD>>(odd, values, all);
 }
 
 // 128 floats of any type, as the even and the odd ones.

@@ -74,6 +74,20 @@ __simd_callee__ inline void Stick(Words& words, Words& lost, Reg::MaskReg& all)
     Reg::Or(words, words, any, all);
 }
 
+// The 4-bit floats come only from bfloat16, which is a float's upper half. Rounded to odd, it keeps every tie apart.
+// The result takes one half of each word, and the other is zero.
+template <Reg::RegLayout place>
+__simd_callee__ inline void OddBfloat16(Words& dst, Words& floats, Reg::MaskReg& all)
+{
+    Words lost;
+    AndWith(lost, floats, 0xFFFF, all);
+    Reg::ShiftRights(dst, floats, int16_t{16}, all);
+    Stick(dst, lost, all);
+    if constexpr (place == Reg::RegLayout::ONE) {
+        Reg::ShiftLefts(dst, dst, int16_t{16}, all);
+    }
+}
+
 // Fills the lanes with consecutive codes. Of a code longer than a lane, `high` gets the next word, and the rest is
 // dropped. A load reads at least 64 bytes, so 4-bit codes need 32 bytes of padding. They stay two to a lane.
 template <uint32_t bits, typename Lane>

@@ -28,6 +28,7 @@ enum class Format : int32_t {
     HIF8 = 34,
     E5M2 = 35,
     E4M3 = 36,
+    E8M0 = 37,
     E2M1 = 40,
     E1M2 = 41,
 };

@@ -11,7 +11,8 @@ constexpr int64_t SHORT_SHARE = 1 << 17;
 
 // Finds the group of each element, going forward. The host never sees a list that lives on the device, so every end is
 // clamped here to [previous end, rows]: no list can lead a kernel out of bounds.
-template <typename Index>
+// To know where groups start, it must pass over fewer of them unseen.
+template <typename Index, bool knowsStarts = false>
 class GroupWalker {
 public:
     __aicore__ inline GroupWalker(TPipe& pipe, GM_ADDR list, const GroupLayout& layout)
@@ -30,7 +31,7 @@ public:
         Await<HardEvent::S_MTE2>();
         CopyIn(window_, list_[next_], count);
         loaded_ = next_;
-        summarized_ = summary_.Build(window_, list_[next_], count, layout_, element) * GROUP_BATCH;
+        summarized_ = summary_.Build(window_, list_[next_], count, layout_, knowsStarts ? 0 : element) * GROUP_BATCH;
         ready_.Set();
     }
 
@@ -46,6 +47,7 @@ public:
             }
             group_ = stretch_ + LowestBit(untried_);
             untried_ &= untried_ - 1;
+            startRow_ = endRow_;
             endRow_ = EndAfter(window_.GetValue(group_ % GROUP_WINDOW));
         }
         return true;
@@ -60,6 +62,12 @@ public:
     }
 
     __aicore__ inline uint32_t Group() const { return group_; }
+
+    __aicore__ inline int64_t Start() const
+    {
+        static_assert(knowsStarts);
+        return startRow_ * layout_.rowElements;
+    }
 
     // The element after the group's last.
     __aicore__ inline int64_t End() const { return endRow_ * layout_.rowElements; }
@@ -128,6 +136,7 @@ private:
     uint32_t stretch_ = 0;
     uint32_t next_ = 0;
     uint32_t group_ = 0;
+    int64_t startRow_ = 0;
     int64_t endRow_ = 0;
 };
 

@@ -87,6 +87,17 @@ public:
         Send(at, size);
     }
 
+    // Writes the tile's first `count` elements at `at`, and again at each `pitch` after that until `end`.
+    __aicore__ inline void WriteRepeatedly(const Tile<T>& tile, int64_t at, uint32_t count, int64_t pitch, int64_t end)
+    {
+        Seal(tile);
+        Tile<T> ready = queue_.template DeQue<T>();
+        for (; at < end; at += pitch) {
+            CopyOut(tensor_[at], ready, count);
+        }
+        queue_.FreeTensor(ready);
+    }
+
 private:
     AscendC::GlobalTensor<T> tensor_;
     AscendC::TQue<AscendC::TPosition::VECOUT, 1> queue_;
