@@ -14,9 +14,9 @@ struct Activation {
 // Three buffers of words for each block, and the queue of descales.
 constexpr uint32_t BLOCK_SCALES_BYTES = 3 * BLOCK_WORDS_BYTES + DOUBLE_BUFFER * DESCALE_BYTES;
 
-// The tensor API's Workbench, by the elements of a piece: floats, a spare int16 for each, and two repeats of constants.
-// A decoder needs another word for each.
-AQ_HOST_AND_DEVICE constexpr UbNeed WorkbenchUb(bool decodes) { return {decodes ? 10 : 6, BANK_SHIFT + 2 * 256}; }
+// The tensor API's Workbench, by the elements of a piece: floats, a spare int16 for each, and three repeats of
+// constants. A decoder needs another word for each.
+AQ_HOST_AND_DEVICE constexpr UbNeed WorkbenchUb(bool decodes) { return {decodes ? 10 : 6, BANK_SHIFT + 3 * 256}; }
 
 }  // namespace aq
 

@@ -1,0 +1,41 @@
+// gate * sigmoid(alpha * gate) * (up + bias) in float32, on the tensor API, by the same steps as on the register API.
+#pragma once
+
+#include "pieces.h"
+
+namespace aq {
+
+template <typename X>
+__aicore__ inline void Swiglu(const Tile<float>& dst, const Tile<X>& gates, const Tile<X>& ups, uint32_t count,
+                              const Activation& activation, const Workbench& bench)
+{
+    const bool clamps = activation.limit >= 0.0f;
+    const Tile<float>& spare = bench.floats;
+    for (uint32_t at = 0; at < count; at += bench.length) {
+        const Ordered v(PieceLength(at, count, bench.length));
+        const Tile<float> result = dst[at];
+        Tile<float> gate = Floats(clamps ? spare : result, gates[at], v.Count());
+        if (clamps) {
+            // Zero times NaN or inf brings back what the clamp hides.
+            v.Mins(result, gate, activation.limit);
+            v.Axpy(result, gate, 0.0f);
+            gate = result;
+        }
+        v.Muls(spare, gate, -activation.alpha);
+        v.Exp(spare, spare);
+        v.Adds(spare, spare, 1.0f);
+        Reciprocals(spare, spare, v.Count(), bench);
+        v.Mul(result, gate, spare);
+        Tile<float> up = Floats(spare, ups[at], v.Count());
+        if (clamps) {
+            v.Axpy(result, up, 0.0f);
+            v.Mins(spare, up, activation.limit);
+            v.Maxs(spare, spare, -activation.limit);
+            up = spare;
+        }
+        v.Adds(spare, up, activation.bias);
+        v.Mul(result, result, spare);
+    }
+}
+
+}  // namespace aq
