@@ -55,6 +55,37 @@ def test_an_int4_result_is_bitcast_in_pairs(nodes, mode):
     ]
 
 
+def test_mx_descales_are_bitcast_and_ports_have_their_cann_names(nodes):
+    def job(x, ends):
+        return aq.dynamic_mx_quant(x, ends, axis=-2, scale_rule="floor")
+
+    y, descale = converted("dynamic_mx_quant", job, [torch.ones(8, 4), torch.tensor([2, 8])], "symbolic")
+    assert (y.name, descale.name) == ("0:y", "1:y")
+    attrs = {"axis": -2, "dst_type": 36, "scale_alg": 0, "group_list_type": 0}
+    attrs = [(name, ("Int", value)) for name, value in attrs.items()]
+    assert nodes == [
+        ("AqDynamicMxQuant", [("x", "x"), ("group_index", "ends")], attrs, ["y", "mxscale"]),
+        ("Bitcast", [("x", "0:mxscale")], [("type", ("DataType", 4))], ["y"]),
+    ]
+    nodes.clear()
+    stored = [torch.ones(8, 4).to(torch.float8_e5m2), torch.ones(8, 1, 2, dtype=torch.uint8)]
+    assert converted("mx_dequant", lambda y, descale: aq.mx_dequant(y, descale), stored).name == "1:x"
+    assert nodes[0] == ("Bitcast", [("x", "descale")], [("type", ("DataType", 37))], ["y"])
+    assert nodes[1][:2] == ("AqMxDequant", [("y", "y"), ("mxscale", "0:y"), ("group_index", None)])
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "attrs"),
+    [
+        ("dynamic_block_quant", {"block": (128, 128), "power_of_two": True}, [36, 128, 128, True]),
+        ("swiglu_quant", {"scaling": "block", "limit": 7, "alpha": 1.5, "bias": 1}, [2, "block", 7.0, 1.5, 1.0, 0]),
+    ],
+)
+def test_options_become_the_attributes_that_they_stand_for(nodes, name, options, attrs):
+    converted(name, lambda x: getattr(aq, name)(x, **options), [torch.ones(8, 4)])
+    assert [value for _, value in nodes[0][2]] == [(type(each).__name__.title(), each) for each in attrs]
+
+
 def test_an_operator_that_was_left_out_makes_no_node(npu, nodes):
     write_package(npu.package, ops=["fill"])
     with pytest.raises(aq.LaunchError, match="was built without grouped_quant_max"):

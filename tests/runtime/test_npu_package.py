@@ -95,7 +95,7 @@ def test_a_library_that_is_missing_or_does_not_load(npu, monkeypatch):
 
 
 def test_an_operator_that_the_package_lacks(npu):
-    absent = registry.Operator("absent", "AqAbsent", (), {}, (), {}, {})
+    absent = registry.Operator("absent", "AqAbsent", (), {}, (), {}, {}, {})
     with pytest.raises(
         aq.LaunchError, match=r"built without absent .*aclnnAqAbsentGetWorkspaceSize.* unset ASCQUANT_OPS"
     ):

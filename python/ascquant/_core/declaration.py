@@ -61,8 +61,9 @@ class Declaration:
             self.defaults.append(default)
         # This argument's library and device are the call's.
         self.leading = next(at for at, name in enumerate(op.inputs) if name not in op.value_depend)
-        sources = {option.attr or name: name for name, option in self.options.items()}
-        self._attr_sources = {attr: sources[attr] for attr in op.attrs}
+        # The places of the options that have several entries.
+        self.sequences = [self.names.index(name) for name, each in kinds.items() if isinstance(each.attr, tuple)]
+        self._attr_sources = [name for name, each in kinds.items() if each.attr or name in op.attrs]
 
     def bind(self, given: Arguments, named: Mapping[str, Any]) -> Arguments:
         """The arguments of a torch operator, which leaves out those at their defaults."""
@@ -80,7 +81,10 @@ class Declaration:
         for (name, port), value in zip(self.ports.items(), arguments, strict=False):
             known[name] = port.take(memory, op, name, value, known)
         outputs = self.body(**known)
-        attrs = {attr: self.options[name].to_attr(known[name]) for attr, name in self._attr_sources.items()}
+        given: dict[str, Any] = {}
+        for name in self._attr_sources:
+            given |= self.options[name].attrs(name, known[name])
+        attrs = {attr: given[attr] for attr in op.attrs}
         inputs = tuple([known[name] for name in op.inputs])
         return Call(memory, op, inputs, attrs, (outputs,) if isinstance(outputs, Output) else outputs)
 

@@ -49,6 +49,7 @@ COMPLEX32 = DType("complex32", 33, np.dtype(np.float16))  # NumPy adds a last di
 HIFLOAT8 = DType("hifloat8", 34, np.dtype(np.uint8))
 FLOAT8_E5M2 = DType("float8_e5m2", 35, np.dtype(ml_dtypes.float8_e5m2))
 FLOAT8_E4M3FN = DType("float8_e4m3fn", 36, np.dtype(ml_dtypes.float8_e4m3fn))
+FLOAT8_E8M0 = DType("float8_e8m0", 37, np.dtype(np.uint8))  # an MX descale, 2^(byte - 127)
 FLOAT4_E2M1 = DType("float4_e2m1", 40, np.dtype(np.uint8), packing=2)
 FLOAT4_E1M2 = DType("float4_e1m2", 41, np.dtype(np.uint8), packing=2)
 

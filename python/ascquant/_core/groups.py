@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from .call import Input, choose
 from .memory import LISTS, Array, Memory
-from .parameters import Known, Option, Port, take_array
+from .parameters import Known, Option, Port, absent, take_array
 from .registry import Operator
 
 MAX_GROUPS = 65536
@@ -61,6 +61,8 @@ class _GroupList(Port):
     """For the rows of the first input. A list on a device is never read back: the kernel clamps it."""
 
     def take(self, memory: Memory, op: Operator, name: str, value: object, known: Known) -> Input:
+        if value is None and name in op.optional:
+            return absent(op, name, known)
         at, rule = op.inputs.index(name), self._rule(op, known)
         if isinstance(value, LISTS):
             groups = take_array(memory, name, list_as_array(memory, name, value, *rule), op.dtypes[name])
@@ -78,7 +80,7 @@ class _GroupList(Port):
 
     def as_tensor(self, memory: Memory, op: Operator, name: str, value: object, known: Known) -> Array:
         if not isinstance(value, LISTS):
-            return memory.accept(name, value)
+            return super().as_tensor(memory, op, name, value, known)
         if not known[op.inputs[0]].shape:
             return memory.integers([0])  # the operator will refuse its first input
         return list_as_array(memory, name, value, *self._rule(op, known))

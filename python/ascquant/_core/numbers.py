@@ -44,3 +44,15 @@ def held_as(name: str, number: int | float, dtype: DType) -> int | float:
     """The value that the kernel will see."""
     require_fit(name, number, dtype)
     return _nearest_float32(number) if dtype is dtypes.FLOAT32 else int(number)
+
+
+def real_option(name: str, value: object, positive: bool = False, optional: bool = False) -> float | None:
+    """The value of a float attribute, which is a finite float32."""
+    if value is None and optional:
+        return None
+    if isinstance(value, bool) or not isinstance(value, (int, float, np.integer, np.floating)):
+        raise TypeError(f"{name} is {value!r}; it must be a real number{' or None' * optional}")
+    number = as_number(name, value) or 0
+    if (held := held_as(name, number, dtypes.FLOAT32)) <= 0 and positive:
+        raise ValueError(f"{name} is {number}; it must be positive in float32")
+    return float(held)

@@ -36,6 +36,13 @@ def take_array(
     return Input(array, shape, dtype)
 
 
+def absent(op: Operator, name: str, known: Known) -> Input:
+    """An optional input that was left out. It has its dtype in the first row that fits the inputs before it."""
+    at = op.inputs.index(name)
+    before = tuple([known[port].dtype for port in op.inputs[:at]])
+    return Input(None, (), next(row[at] for rows in op.socs.values() for row in rows if row[:at] == before))
+
+
 @dataclass(frozen=True)
 class Port:
     """An input array. An input with no Port in its annotation gets the default one."""
@@ -57,13 +64,11 @@ class Port:
 
     def _take_optional(self, memory: Memory, op: Operator, name: str, value: object, known: Known) -> Input:
         """It has no say in the choice of kernel, so the inputs before it fix its dtype."""
-        at = op.inputs.index(name)
-        before = tuple([known[port].dtype for port in op.inputs[:at]])
-        dtype = next(row[at] for rows in op.socs.values() for row in rows if row[:at] == before)
+        stand_in = absent(op, name, known)
         if value is None:
-            return Input(None, (), dtype)
+            return stand_in
         given = take_array(memory, name, value, op.dtypes[name])
-        if given.dtype is not dtype:
+        if given.dtype is not (dtype := stand_in.dtype):
             raise TypeError(f"{name} has dtype {given.dtype.name}; with these inputs it must be {dtype.name}")
         return given
 
@@ -72,14 +77,30 @@ class Port:
         return value if value is None and name in op.optional else memory.accept(name, value)
 
 
+class Codes(Port):
+    """A quantizer's result. An array of uint8 does not tell its format."""
+
+    def take(self, memory: Memory, op: Operator, name: str, value: object, known: Known) -> Input:
+        if known[self.named_by] is None and memory.dtype_name(memory.accept(name, value)) == "uint8":
+            held = sorted(each.name for each in op.dtypes[name] if memory.storage_name(each) == "uint8")
+            raise TypeError(f"{name} has dtype uint8; {self.named_by} must say whether it holds {dtypes.listing(held)}")
+        return super().take(memory, op, name, value, known)
+
+
 @dataclass(frozen=True)
 class Option:
     """torch.compile traces `read`, which checks a value and gives the form that the declaration's body sees."""
 
     schema: str  # its type in the torch operator, or "" if that does not have it
     read: Callable[[Operator, str, Any, Known], Any]
-    attr: str = ""  # the OpDef's name for it, if that differs
+    attr: str | tuple[str, ...] = ""  # the OpDef's name for it, if that differs, or a name for each of its entries
     to_attr: Callable[[Any], Any] = lambda value: value
+
+    def attrs(self, name: str, value: object) -> dict[str, Any]:
+        """The attributes for a value that `read` gave."""
+        if isinstance(self.attr, tuple):
+            return dict(zip(self.attr, self.to_attr(value), strict=True))
+        return {self.attr or name: self.to_attr(value)}
 
 
 FLAG = Option("bool", lambda op, name, value, known: bool(value))

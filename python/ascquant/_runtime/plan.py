@@ -67,13 +67,14 @@ _kept: OrderedDict[Hashable, Plan] = OrderedDict()  # the one used longest ago c
 forget = _kept.clear
 
 
-def _follows_from_signature(call: Call, arguments: Arguments) -> bool:
+def _follows_from_key(declaration: Declaration, call: Call, arguments: Arguments) -> bool:
     """Whether each input is absent, a guarded list or the argument itself, and no option can change."""
     for each, given in zip(call.inputs, arguments, strict=False):
         itself = each.array is given and type(given) in call.memory.KINDS
         if not (itself or given is None or (each.guard and type(given) in LISTS)):
             return False
-    return all(isinstance(option, _UNCHANGING) or dtypes.find(option) for option in arguments[len(call.inputs) :])
+    options = [arguments[at] for at in range(len(call.inputs), len(arguments)) if at not in declaration.sequences]
+    return all(isinstance(option, _UNCHANGING) or dtypes.find(option) for option in options)
 
 
 def run_once(declaration: Declaration, call: Call, out: object = None) -> tuple[Array, ...]:
@@ -87,14 +88,16 @@ def run_once(declaration: Declaration, call: Call, out: object = None) -> tuple[
 @keeping_subnormals  # for the checks, and for tiling, which narrows a float attribute on this thread
 def run(declaration: Declaration, memory: Memory, arguments: Arguments, out: object) -> tuple[Array, ...]:
     """Checks a call and runs it, as `run_once` does."""
-    key = declaration, memory.signature(arguments)
+    key: tuple[Hashable, ...] = declaration, memory.signature(arguments)
+    for at in declaration.sequences:  # a signature has only their lengths
+        key += (repr(arguments[at]),)
     try:
         plan = _kept.pop(key, None)
     except TypeError:  # an argument has no hash
         return run_once(declaration, declaration.check(memory, arguments), out)
     if plan is None or not plan.holds_for(arguments):
         call = declaration.check(memory, arguments)
-        if not (_follows_from_signature(call, arguments) and declaration.has_kernel(call)):
+        if not (_follows_from_key(declaration, call, arguments) and declaration.has_kernel(call)):
             return run_once(declaration, call, out)
         plan, arguments = Plan(declaration, call), call.arrays
         if len(_kept) >= KEPT_PLANS:

@@ -2,15 +2,15 @@ from typing import Annotated, Any
 
 from .._core import dtypes
 from .._core.call import Call, Input, Output, like
-from .._core.dtypes import INT4, INT32, STRING, UINT1, DType
+from .._core.dtypes import FLOAT8_E8M0, INT4, INT32, STRING, UINT1, DType
 from .._core.errors import UnsupportedError
 from .._core.memory import Array
 from .._core.parameters import Port, dtype_of
 from ._declare import declare
 from ._routes import route
 
-SOURCES = tuple([dtype for dtype in dtypes.ALL if dtype not in (STRING, INT4)])
-TARGETS = tuple([dtype for dtype in dtypes.ALL if dtype not in (STRING, UINT1)])
+SOURCES = tuple([dtype for dtype in dtypes.ALL if dtype not in (STRING, FLOAT8_E8M0, INT4)])
+TARGETS = tuple([dtype for dtype in dtypes.ALL if dtype not in (STRING, FLOAT8_E8M0, UINT1)])
 PAIRS = tuple([(source, target) for source in SOURCES for target in TARGETS if target is not INT4 or source is INT32])
 
 

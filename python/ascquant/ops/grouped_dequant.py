@@ -4,16 +4,9 @@ from .._core import dtypes
 from .._core.call import Input, Output, like
 from .._core.groups import GroupList, ListType
 from .._core.memory import Array, Memory
-from .._core.parameters import Known, Port, dtype_of, take_array
+from .._core.parameters import Codes, Known, Port, dtype_of, take_array
 from .._core.registry import Operator
 from ._declare import declare
-
-
-class _Codes(Port):
-    def take(self, memory: Memory, op: Operator, name: str, value: object, known: Known) -> Input:
-        if known["src_type"] is None and memory.dtype_name(memory.accept(name, value)) == "uint8":
-            raise TypeError(f"{name} has dtype uint8; src_type must say whether it holds hifloat8 or int4")
-        return super().take(memory, op, name, value, known)
 
 
 class _Scales(Port):
@@ -26,7 +19,7 @@ class _Scales(Port):
 
 @declare()
 def grouped_dequant(
-    y: Annotated[Array, _Codes(2, named_by="src_type")],
+    y: Annotated[Array, Codes(2, named_by="src_type")],
     scale: Annotated[Array, _Scales()],
     group_list: GroupList,
     *,

@@ -1,11 +1,9 @@
 from typing import Annotated, Any
 
-import numpy as np
-
 from .._core import dtypes
 from .._core.call import Output, like
 from .._core.memory import Array
-from .._core.numbers import as_number, held_as
+from .._core.numbers import real_option
 from .._core.parameters import Option, count, dtype_of
 from ._declare import declare
 
@@ -14,14 +12,7 @@ MAX_MARGIN = 127
 
 
 def read_target(target: object) -> float | None:
-    if target is None:
-        return None
-    if isinstance(target, bool) or not isinstance(target, (int, float, np.integer, np.floating)):
-        raise TypeError(f"target is {target!r}; it must be a real number or None")
-    number = as_number("target", target) or 0
-    if (held := held_as("target", number, dtypes.FLOAT32)) <= 0:
-        raise ValueError(f"target is {number}; it must be positive in float32")
-    return float(held)
+    return real_option("target", target, positive=True, optional=True)
 
 
 _TARGET = Option("float?", lambda op, name, value, known: read_target(value), to_attr=lambda target: target or 0.0)

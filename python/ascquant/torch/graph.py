@@ -99,11 +99,13 @@ class Converter:
         for step in launches:
             # torch holds hifloat8 as uint8, but GE chooses the kernel by the true type.
             inputs = {
-                name: _bitcast(ge, tensor, held, port.dtype)
+                op.cann_names[name]: _bitcast(ge, tensor, held, port.dtype)
                 for name, (tensor, held), port in zip(op.inputs, tensors, step.inputs, strict=True)
             }
             attrs = {name: getattr(ge.attr, _ATTR_KINDS[type(value)])(value) for name, value in step.attrs.items()}
-            made = ge.custom_op(node_type, inputs=inputs, outputs=list(op.outputs), attrs=attrs)
+            made = ge.custom_op(
+                node_type, inputs=inputs, outputs=[op.cann_names[name] for name in op.outputs], attrs=attrs
+            )
             outputs = made if len(op.outputs) > 1 else [made]
             tensors = [(tensor, port.dtype) for tensor, port in zip(outputs, step.outputs, strict=True)]
         results = [_to_storage(ge, *each, port) for each, port in zip(tensors, call.outputs, strict=True)]

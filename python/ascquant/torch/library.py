@@ -27,6 +27,7 @@ def _schema(declaration: Declaration) -> str:
     }
     types |= {name: option.schema for name, option in declaration.options.items()}
     for (name, kind), default in zip(types.items(), declaration.defaults, strict=True):
+        default = list(default) if isinstance(default, tuple) else default
         shown = "" if default is REQUIRED else f'="{default}"' if isinstance(default, str) else f"={default}"
         if kind:
             parts.append(f"{kind} {name}{shown}")
