@@ -53,6 +53,30 @@ SHARES: list[tuple[str, dict[str, Any], float | None, float | None]] = [
     ("add", {}, 0.9, 0.8),
     ("fill", {}, 0.9, 0.8),
 ]
+# Likewise for the dynamic quantizers, each of which goes through all the large shapes.
+_FP8, _FROM_FP8 = {"dst_type": "float8_e4m3fn"}, {"dtype": "float8_e4m3fn", "dst_type": "bfloat16"}
+DYNAMIC_SHARES: list[tuple[str, dict[str, Any], float | None, float | None]] = [
+    ("dynamic_quant", {"dst_type": "int8"}, 0.9, 0.85),
+    ("dynamic_quant", _FP8, 0.9, None),
+    ("dynamic_block_quant", _FP8 | {"mode": "1x128"}, 0.9, None),
+    ("dynamic_block_quant", _FP8 | {"mode": "128x128"}, 0.9, None),
+    ("dynamic_mx_quant", _FP8 | {"mode": "last-axis"}, 0.9, None),
+    ("dynamic_mx_quant", _FP8 | {"mode": "down-rows"}, 0.9, None),
+    ("dynamic_mx_quant", _FP8 | {"mode": "groups", "routing": "skewed"}, 0.9, None),
+    ("dynamic_mx_quant", {"dst_type": "float4_e2m1", "mode": "last-axis"}, 0.9, None),
+    ("swiglu_quant", {"dst_type": "int8", "mode": "token"}, 0.8, 0.6),
+    ("swiglu_quant", _FP8 | {"mode": "mx"}, None, None),
+    ("block_dequant", {"dtype": "int8", "dst_type": "bfloat16", "mode": "token"}, 0.9, None),
+    ("block_dequant", _FROM_FP8 | {"mode": "1x128"}, 0.9, 0.5),
+    ("block_dequant", _FROM_FP8 | {"mode": "128x128"}, 0.9, 0.5),
+    ("mx_dequant", _FROM_FP8 | {"mode": "last-axis"}, 0.9, None),
+    ("mx_dequant", _FROM_FP8 | {"mode": "down-rows"}, 0.9, None),
+    ("mx_dequant", {"dtype": "float4_e2m1", "dst_type": "bfloat16", "mode": "last-axis"}, 0.9, None),
+]
+DYNAMIC_DECODE = {
+    NEWER: [("dynamic_quant", "int8"), ("dynamic_quant", "float8_e4m3fn"), ("dynamic_mx_quant", "float8_e4m3fn")],
+    OLDER: [("dynamic_quant", "int8")],
+}
 GROUPED_DEFAULTS = {"grouped_quant_max": "float8_e4m3fn", "group_quant": "int8"}
 
 
@@ -101,10 +125,10 @@ def _against_published(soc: str, found: Profile) -> Verdict:
     return f"{ratio:.2f} x {PUBLISHED_ADD_US[soc]} us", "0.85 to 1.1", 0.85 <= ratio <= 1.1
 
 
-def _decode(found: Profile) -> Verdict:
+def _decode(most: float, found: Profile) -> Verdict:
     ratio, launches = 1 / found.share_of_roof, len(found.launches)
     figure = f"{ratio:.2f} x the copy" + f" in {launches} launches" * (launches > 1)
-    return figure, "at most 1.5", ratio <= 1.5 and launches == 1
+    return figure, f"at most {most}", ratio <= most and launches == 1
 
 
 def _histogram(soc: str, found: Profile) -> Verdict:
@@ -123,6 +147,10 @@ def _cases(soc: str, every_shape: bool) -> Iterator[Case]:
         for shape in large if main or every_shape else large[:1]:
             for routing in ("even", "skewed", "mostly-empty") if main else ("even",):
                 yield Case("large shapes", soc, Workload(op, *shape, routing, **types), share)
+    for op, types, on_newer, on_older in DYNAMIC_SHARES:
+        share = partial(_share, on_newer if soc == NEWER else on_older)
+        for shape in large:
+            yield Case("large shapes", soc, Workload(op, *shape, **types), share)
     published = Workload("add", ADD_SIDE, ADD_SIDE, dtype="float16")
     yield Case("the published Add", soc, published, partial(_against_published, soc))
     for op, dst_type in GROUPED_DEFAULTS.items():
@@ -132,7 +160,10 @@ def _cases(soc: str, every_shape: bool) -> Iterator[Case]:
                 yield Case("routing", soc, other, partial(_against_even, even, soc))
     for op, dst_type in GROUPED_DEFAULTS.items():
         for shape in DECODE:
-            yield Case("decode shapes", soc, Workload(op, *shape, "skewed", dst_type=dst_type), _decode)
+            yield Case("decode shapes", soc, Workload(op, *shape, "skewed", dst_type=dst_type), partial(_decode, 1.5))
+    for op, dst_type in DYNAMIC_DECODE[soc]:
+        for shape in DECODE:
+            yield Case("decode shapes", soc, Workload(op, *shape, dst_type=dst_type), partial(_decode, 1.4))
     values = Workload("histogram_v2", 1000, 1000, dtype="float32", bins=HISTOGRAM_BINS)
     yield Case("histogram", soc, values, partial(_histogram, soc))
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from ..cases import Cases, every_operator
+from ..cases.common.grouped import GroupedCases
 from ..cases.common.workload import Workload
 from ..emulator import Launch
 from ..emulator.run import emulate
@@ -15,8 +16,10 @@ def profiled() -> dict[str, Cases]:
 
 
 def describe(workload: Workload) -> str:
-    types = filter(None, (workload.dtype, workload.dst_type and f"to {workload.dst_type}", workload.round_mode))
-    detail = profiled()[workload.op].detail.format_map(vars(workload) | {"algo": workload.algo or "the default algo"})
+    result = workload.dst_type and f"to {workload.dst_type}"
+    types = filter(None, (workload.dtype, result, workload.round_mode, workload.mode))
+    detail = GroupedCases.detail if workload.mode == "groups" else profiled()[workload.op].detail
+    detail = detail.format_map(vars(workload) | {"algo": workload.algo or "the default algo"})
     return f"{workload.op} {' '.join(types)}, {workload.rows} x {workload.columns}{detail}"
 
 

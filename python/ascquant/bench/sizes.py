@@ -7,10 +7,11 @@ from functools import partial
 from importlib.util import find_spec
 from multiprocessing import get_context
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._core.registry import DYNAMIC
 from .._runtime import plan
 from ..cases import cases_for
 from ..cases.common.benchmark import Benchmark, Job, as_tensor
@@ -18,7 +19,7 @@ from ..cases.common.workload import Workload
 from .timing import COLUMNS, GROUPS, OURS, ROWS, measure
 
 SMALL_CALLS, SMALL_US = 200, 80  # in each timed round, and the most for one
-QUANTIZERS = ("grouped_quant_max", "group_quant")
+QUANTIZERS = ("grouped_quant_max", "group_quant", *DYNAMIC)
 TENFOLD_TIMES, WORKING_MIB = 12, 16
 PAGE_NOISE_MIB = 2  # a huge page more or less
 
@@ -51,9 +52,14 @@ def _memory_kib(field: str) -> int:
     return int(re.findall(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[0])
 
 
+def _job(op: str, rows: int) -> "partial[Any]":
+    cases = cases_for(op)
+    return cases.call(Workload(op, rows, COLUMNS, GROUPS, dtype=cases.usual_dtype))
+
+
 def _working_mib(op: str, rows: int) -> float:
     """How far the first call of a process raises its peak resident memory, beyond the outputs."""
-    job = cases_for(op).call(Workload(op, rows, COLUMNS, GROUPS))
+    job = _job(op, rows)
     Path("/proc/self/clear_refs").write_text("5")  # forgets the peak so far
     before = _memory_kib("VmRSS")
     outputs = job()
@@ -63,7 +69,7 @@ def _working_mib(op: str, rows: int) -> float:
 
 def growth_limits(op: str, repeats: int, usual_rows: int = ROWS) -> Iterator[Limit]:
     sizes = usual_rows, 10 * usual_rows
-    usual, tenfold = (cases_for(op).call(Workload(op, rows, COLUMNS, GROUPS)) for rows in sizes)
+    usual, tenfold = (_job(op, rows) for rows in sizes)
     growth = measure(Benchmark(op, 0, usual, {"tenfold": tenfold}), repeats).speedup("tenfold")
     yield Limit("ten times the rows", growth, TENFOLD_TIMES, "x the time")
     most: float = WORKING_MIB

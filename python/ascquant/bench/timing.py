@@ -1,6 +1,8 @@
 """Times a benchmark."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
+from ctypes import CDLL
 from dataclasses import dataclass
 from importlib import import_module
 from random import Random
@@ -14,6 +16,7 @@ from ..cases.common.benchmark import Benchmark
 OURS, BUILT_IN = "ascquant", "CANN's built-in"
 STANDARD = ROWS, COLUMNS, GROUPS = 8192, 4096, 32  # the shape at which the targets hold
 NPU_BATCH = 20  # launches between two waits for the device, so that the host's own time hides behind them
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_MMAP_MAX = -1, -3, -4  # the parameters of glibc's mallopt
 
 
 @dataclass
@@ -27,6 +30,25 @@ class Result:
         return self.seconds[peer] / self.seconds[OURS]
 
 
+@contextmanager
+def warm_allocator() -> Iterator[None]:
+    """malloc keeps the pages that are freed, as a server's allocator does. NumPy and torch both allocate through it.
+
+    Otherwise a large result is mapped anew for each call, and the time goes into page faults.
+    """
+    libc = CDLL(None)
+    libc.mallopt(_M_MMAP_MAX, 0)
+    libc.mallopt(_M_TRIM_THRESHOLD, -1)
+    try:
+        yield
+    finally:
+        # glibc stops adapting its thresholds once one is set, so they get the values that it would adapt to.
+        for parameter, value in (_M_MMAP_MAX, 65536), (_M_MMAP_THRESHOLD, 32 << 20), (_M_TRIM_THRESHOLD, 64 << 20):
+            libc.mallopt(parameter, value)
+        libc.malloc_trim(0)
+
+
+@warm_allocator()
 def measure(benchmark: Benchmark, repeats: int) -> Result:
     """Ours and the peers take turns, so that a change in the machine's load reaches them all.
 
@@ -55,7 +77,7 @@ def on_the_npu(cases: Cases, rows: int, columns: int, groups: int) -> Iterator[B
             ours()
         except UnsupportedError:
             continue
-        benchmark = Benchmark(name, bytes_each * rows * columns, ours, calls=NPU_BATCH, wait=wait)
+        benchmark = Benchmark(name, round(bytes_each * rows * columns), ours, calls=NPU_BATCH, wait=wait)
         try:
             theirs()
             benchmark.peers[BUILT_IN] = theirs

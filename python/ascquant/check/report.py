@@ -84,7 +84,7 @@ class Report:
         """A sweep keeps no comparisons, and shows only that its bound holds."""
         passed = self.having("passed")
         exact = sum(bool(each.comparisons) and all(it.same_bits for it in each.comparisons) for each in passed)
-        counts = {"bit for bit (all NaNs alike)": exact, "within a bound in ULP": len(passed) - exact}
+        counts = {"bit for bit (all NaNs alike)": exact, "within a bound": len(passed) - exact}
         return ", ".join(f"{count} passed {how}" for how, count in counts.items() if count)
 
     def worst(self) -> list[Worst]:

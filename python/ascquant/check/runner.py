@@ -5,6 +5,7 @@ import time
 import zlib
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -94,6 +95,8 @@ class _Trial:
         """A row that expects another result describes another call, so it must not pass as this one."""
         array, options = self.expected[port], self.arguments.options
         dtype = dtypes.find(options.get("dst_type", options.get("src_type")))
+        if port != self.cases.op.outputs[0]:
+            dtype = next(each for each in self.cases.op.dtypes[port] if each.storage == array.dtype)
         if dtype is None or dtype.storage != array.dtype:
             dtype = dtypes.find(array.dtype) or dtypes.STRING
         shape = array.shape[: array.ndim - len(NUMPY.parts(dtype))]
@@ -131,9 +134,14 @@ class _Trial:
             if changed and callable(self.case.build):
                 self.arguments = self.case.build(self.case.generator())
         self.actual = out
+        inputs, options = self.arguments
+        accepted = invoke(partial(self.cases.accepted, list(out.values())), self.case.op, inputs.values(), options)
+        right = dict(zip(out, accepted, strict=True)) if accepted else self.expected
         for port in self.ports:
-            distances = self.cases.distances(self.arguments, out[port], self.expected[port], device.soc)
-            outcome.comparisons.append(self.compare(port, out[port], self.expected[port], distances=distances))
+            distances = self.cases.distances(self.arguments, out[port], right[port], device.soc)
+            outcome.comparisons.append(comparison := self.compare(port, out[port], right[port], distances=distances))
+            if accepted:
+                comparison.same_bits = not compare(port, self.dtype(port), out[port], self.expected[port]).mismatches
         faults = [str(each) for each in outcome.comparisons if each.mismatches]
         for port in self.ports:
             if strays := np.count_nonzero(np.asarray(out[port].base)[-GUARD_BYTES:] != GUARD):

@@ -45,10 +45,10 @@ def _row_cases(cases: Cases, soc: str) -> Iterator[Case]:
         for mode, options in cases.modes(row).items():
             if not cases.has_mode(row, options, soc):
                 continue
-            samples = _samples(cases, row)
+            samples = _samples(cases_in_mode := cases.in_mode(options), row)
             if source not in streamed:  # the pipeline depends on little else, and this sample is large
                 streamed.add(source)
-                samples["many-tiles"] = partial(_shaped, cases, row, MANY_TILES)
+                samples["many-tiles"] = partial(_shaped, cases_in_mode, row, MANY_TILES)
             # Operators share rows, so one without modes puts its own name in that place.
             prefix = f"{'-'.join(dtype.name for dtype in row)}/{mode or op.name}"
             for name, build in samples.items():

@@ -14,7 +14,7 @@ from .._core.errors import UnsupportedError
 from .._core.groups import MAX_GROUPS
 from ..bench.profile import describe, profiled
 from ..bench.roof import roof_us
-from ..cases.common.workload import INPUT_TYPES, ROUTINGS, Workload
+from ..cases.common.workload import CODE_TYPES, INPUT_TYPES, ROUTINGS, Workload
 from ..emulator import SOCS, Launch, SanitizerError, Workspace, build
 from ..emulator.run import emulate
 from ..emulator.socs import MAX_CORES, Soc
@@ -82,13 +82,14 @@ def figures_of(launch: Launch, soc: Soc, roof: float) -> dict[str, Any]:
 @click.option("--routing", type=click.Choice(ROUTINGS), default="even")
 @click.option(
     "--dtype",
-    type=click.Choice([each.name for each in INPUT_TYPES]),
-    help="The default is the first of bfloat16, float32, int32 and int8 that the operator takes.",
+    type=click.Choice([*(each.name for each in INPUT_TYPES), *CODE_TYPES]),
+    help="The default is the first of bfloat16, float32, int32, int8 and float8_e4m3fn that the operator takes.",
 )
 @click.option("--dst-type", help="The default is the operator's.")
 @click.option("--round-mode", help="The default is the operator's.")
 @click.option("--bins", type=POSITIVE, default=100, help="For a histogram.")
 @click.option("--algo", help="For a math function. The default is the operator's.")
+@click.option("--mode", help="A dynamic quantizer's kind of block, such as 128x128 or down-rows.")
 @click.option("--entry", help="A kernel's __global__ function. The default is its file's stem.")
 @click.option("--blocks", type=POSITIVE, default=1, help="A kernel's number of blocks.")
 @click.option("-D", "--define", "defines", multiple=True, metavar="NAME=VALUE", help="A macro for a kernel.")

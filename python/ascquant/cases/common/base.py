@@ -1,7 +1,7 @@
 """What the tools need to know about an operator beyond its OpDef."""
 
 import inspect
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
@@ -39,6 +39,12 @@ class Cases:
 
     def __init__(self, op: Operator) -> None:
         self.op = op
+        self.mode: Options = {}  # one of `modes`, for an operator whose inputs depend on it
+
+    def in_mode(self, options: Options) -> "Cases":
+        cases = type(self)(self.op)
+        cases.mode = options
+        return cases
 
     @property
     def function(self) -> Any:
@@ -53,7 +59,8 @@ class Cases:
         """Of a workload."""
         port = next(port for port in self.op.inputs if port not in self.op.value_depend)
         names = [each.name for each in self.op.dtypes[port]]
-        return next((name for name in ("bfloat16", "float32", "int32", "int8") if name in names), names[0])
+        usual = "bfloat16", "float32", "int32", "int8", "float8_e4m3fn"
+        return next((name for name in usual if name in names), names[0])
 
     def lacks(self, soc: str) -> str:
         """Why the operator cannot run on a SoC, if it cannot."""
@@ -62,9 +69,10 @@ class Cases:
 
     def small_call(self, row: Row, shape: values.Shape = (5, 16)) -> tuple[tuple[Any, ...], Options]:
         """(args, kwargs) in the row's first mode, which every SoC has. The first input is from 1 to 7."""
-        rng = np.random.default_rng(0)
-        inputs, options = self.arguments(rng, row, values.uniform(rng, shape, row[0].storage, (1, 7)), exhaustive=False)
-        options = next(iter(self.modes(row).values())) | options
+        rng, mode = np.random.default_rng(0), next(iter(self.modes(row).values()))
+        x = values.uniform(rng, shape, row[0].storage, (1, 7))
+        inputs, options = self.in_mode(mode).arguments(rng, row, x, exhaustive=False)
+        options = mode | options
         call: tuple[Any, Any] = invoke(lambda *args, **kwargs: (args, kwargs), self.op.name, inputs.values(), options)
         return call
 
@@ -139,6 +147,10 @@ class Cases:
 
     def distances(self, arguments: Arguments, actual: Host, expected: Host, soc: str) -> Distances | None:
         """For an operator that promises a bound, and not the oracle's bits."""
+        return None
+
+    def accepted(self, actual: Sequence[Host], *arguments: Any, **options: Any) -> Sequence[Host] | None:
+        """For an operator that may give one of several results: `actual`, with all that it may not give put right."""
         return None
 
     def cause(self, arguments: Arguments, port: str, shape: values.Shape, index: values.Shape) -> str:

@@ -54,7 +54,7 @@ class Benchmark:
 
 class NpuBenchmark(NamedTuple):
     name: str
-    bytes_each: int  # moved for each element
+    bytes_each: float  # moved for each element
     ours: Job
     built_in: Job
 

@@ -20,7 +20,7 @@ DEFAULT_RANGE = (-2, 2)  # ttk's
 _SHORT_NAMES = {"float": "float32", "half": "float16", "double": "float64", "int": "int32", "int64_t": "int64"}
 _PREFIXES = {"fp": "float", "bf": "bfloat", "c": "complex", "hif": "hifloat", "hifp": "hifloat"}
 # CANN's types that no operator here takes.
-_OTHER_TYPES = ("float8_e8m0", "float6_e2m3", "float6_e3m2", "hifloat4", "int2", "uint2")
+_OTHER_TYPES = ("float6_e2m3", "float6_e3m2", "hifloat4", "int2", "uint2")
 
 
 def snake_case(name: str) -> str:

@@ -9,6 +9,8 @@ from .call import Host, Options
 
 ROUTINGS = ("even", "skewed", "mostly-empty", "one-expert", "half-padding")
 INPUT_TYPES = [dtypes.BY_NAME[name] for name in ("bfloat16", "float16", "float32", "int8", "uint8", "int32", "int64")]
+# A dequantizer's workload may have these too.
+CODE_TYPES = ("float8_e4m3fn", "float8_e5m2", "hifloat8", "int4", "float4_e2m1")
 # Values repeat after this many, since drawing them all would take longer than some launches.
 DISTINCT_VALUES = 1 << 20
 
@@ -35,6 +37,7 @@ class Workload:
     round_mode: str | None = None
     bins: int = 100
     algo: str | None = None
+    mode: str | None = None  # a dynamic quantizer's kind of block
 
     def x(self) -> Host:
         values = np.random.default_rng(0).standard_normal(min(self.rows * self.columns, DISTINCT_VALUES), np.float32)
