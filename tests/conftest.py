@@ -7,7 +7,7 @@ from hypothesis import settings
 
 import ascquant as aq
 from ascquant._core.algorithms import ALGORITHMS
-from ascquant._core.registry import operators
+from ascquant._core.registry import DYNAMIC, operators
 from ascquant._runtime import target
 from ascquant.cases import cases_for
 from ascquant.cases.common.call import Unusable
@@ -34,8 +34,9 @@ def pytest_report_header(config):
 
 def operator_of(path):
     stem = path.stem.removeprefix("test_")
-    # One file serves the nine precise functions, which run on the same SoCs.
-    return operators().get("exp" if stem == "precise" else stem) if path.parent == ROOT / "tests/ops" else None
+    # One file serves each of these families, whose operators run on the same SoCs.
+    stem = {"precise": "exp", "dynamic": "dynamic_quant"}.get(stem, stem)
+    return operators().get(stem) if path.parent == ROOT / "tests/ops" else None
 
 
 def pytest_ignore_collect(collection_path, config):
@@ -61,7 +62,8 @@ def pytest_xdist_make_scheduler(config, log):
     class ByOperator(LoadFileScheduling):
         def _split_scope(self, nodeid):
             if found := re.match(r"tests/contract/test_socs.py::\w+\[ascend\w+-(\w+)", nodeid):
-                return f"tests/ops/test_{'precise' if found[1] in ALGORITHMS else found[1]}.py"
+                family = "precise" if found[1] in ALGORITHMS else "dynamic" if found[1] in DYNAMIC else found[1]
+                return f"tests/ops/test_{family}.py"
             return super()._split_scope(nodeid)
 
     return ByOperator(config, log) if config.getoption("dist") == "loadfile" else None

@@ -13,6 +13,7 @@ from ascquant import npu
 from ascquant._core.declaration import DECLARATIONS
 from ascquant._core.memory import NUMPY, is_tensor
 from ascquant._runtime.plan import run_once
+from ascquant.cases import cases_for
 from ascquant.cases.common.values import real_parts
 
 ROOT = Path(__file__).parents[1]
@@ -96,6 +97,8 @@ def written_into(function, expected):
 def assert_agrees(name, *arguments, **options):
     expected = as_tuple(getattr(aq.oracle, name)(*arguments, **options))
     actual = written_into(lambda out: getattr(aq, name)(*arguments, **options, out=out), expected)
+    if name in DECLARATIONS:
+        expected = cases_for(name).accepted(actual, *arguments, **options) or expected
     assert_same(actual, expected, str({key: value for key, value in options.items() if np.isscalar(value)}))
 
 

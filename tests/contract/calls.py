@@ -44,6 +44,8 @@ def example(name, row=None, shape=(6, 16)):
 def variants(name, call):
     """With its optional inputs, and without."""
     bare = {key: value for key, value in call.items() if key not in operators()[name].optional}
+    if "group_list" in call.keys() - bare.keys() and "descale" in call:  # without groups, it has fewer rows
+        bare["descale"] = call["descale"][: -(-len(call["y"]) // 64)]
     return [call, bare] if len(bare) < len(call) else [call]
 
 
@@ -88,13 +90,15 @@ def assert_clamped(name, soc, on_npu=False):
     for columns in (7, 77, 130):
         call = example(name, rows_of(name, soc)[0], (900, columns))
         groups = len(call.pop(port))
-        call |= {key: array[:4] for key, array in arrays_of(call).items() if len(array) == groups}
-        before = operators()[name].inputs[: operators()[name].inputs.index(port)]
-        arrays = [call.pop(key) for key in before]
+        call.pop("group_list_type", None)
+        first, *scales = [call.pop(key) for key in operators()[name].inputs[: operators()[name].inputs.index(port)]]
+        arrays = [first, *[each[: len(each) - groups + 4] for each in scales]]
         for list_type, entries, ends in BAD_LISTS:
             expected = as_tuple(getattr(aq.oracle, name)(*arrays, ends, **call, padded=True))
             if on_npu:
                 unread = partial(function, *arrays, np.array(entries), **call, group_list_type=list_type, padded=True)
             else:
                 unread = partial(with_unread_list, name, arrays, entries, list_type, **call)
-            assert_same(written_into(unread, expected), expected, f"{list_type} {entries}")
+            actual = written_into(unread, expected)
+            accepted = cases_for(name).accepted(actual, *arrays, ends, **call, padded=True)
+            assert_same(actual, accepted or expected, f"{list_type} {entries}")

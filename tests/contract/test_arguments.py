@@ -132,9 +132,9 @@ def test_a_bad_option(name, refuses):
     for key, option in DECLARATIONS[name].options.items():
         if option.schema == "int":
             refuses({key: 2.0}, TypeError, f"{key} is 2.0; it must be an integer")
-            refuses({key: -1}, ValueError, f"{key} is -1; it must be ")
+            refuses({key: -9}, ValueError, f"{key} is -9; it must be ")
         elif option.schema != "bool":
-            is_choice = key == "group_list_type" or not (key.endswith("type") or option.schema == "float?")
+            is_choice = key == "group_list_type" or (option.schema.startswith("str") and not key.endswith("type"))
             refuses({key: "fast"}, ValueError if is_choice else TypeError, f"{key} is 'fast'; ")
 
 

@@ -30,7 +30,7 @@ def tensor_calls(name, rows):
 
 
 def transposed(tensor):
-    return tensor.t().contiguous().t()
+    return tensor.transpose(0, -1).contiguous().transpose(0, -1)
 
 
 @each_operator
@@ -98,12 +98,20 @@ def test_it_compiles_as_one_graph_with_and_without_out(name, dynamic):
     assert_compiles(job, [(call, as_tuple(function(**call))) for call in calls], dynamic=dynamic, once=True)
 
 
-@each_operator
+# test_npu_graph.py has the types that torch stores as others.
+PLAIN_ROWS = {
+    name: row
+    for name in operators()
+    for row in reversed(rows_of(name))
+    if all(dtype.name == dtype.storage.name for dtype in row)
+}
+CODES = {name: dtype.code for name, dtype in dtypes.BY_NAME.items()} | {"cumsum": 0}
+
+
+@pytest.mark.parametrize(("name", "row"), PLAIN_ROWS.items(), ids=list(PLAIN_ROWS))
 @pytest.mark.parametrize("mode", ["fake", "symbolic"])
-def test_a_ge_graph_gets_one_node_of_ours(name, mode, nodes):
+def test_a_ge_graph_gets_one_node_of_ours(name, row, mode, nodes):
     op, options = operators()[name], DECLARATIONS[name].options
-    # test_npu_graph.py has the types that torch stores as others.
-    row = next(row for row in rows_of(name) if all(dtype.name == dtype.storage.name for dtype in row))
     for call, _ in tensor_calls(name, [row]):
         ports = [port for port in op.inputs if torch.is_tensor(call.get(port))]
         others = {key: value for key, value in call.items() if key not in ports}
@@ -113,11 +121,10 @@ def test_a_ge_graph_gets_one_node_of_ours(name, mode, nodes):
 
         results = converted(name, lambda *tensors: job(*tensors), [call[port] for port in ports], mode)
         given = {options[key].attr or key: value for key, value in others.items() if key in options}
-        values = [
-            dtypes.BY_NAME[v].code if v in dtypes.BY_NAME else v for v in map(given.get, op.attrs, op.attrs.values())
-        ]
+        values = [CODES.get(value, value) for value in map(given.get, op.attrs, op.attrs.values())]
         attrs = [(attr, (type(value).__name__.title(), value)) for attr, value in zip(op.attrs, values, strict=True)]
-        inputs = [(port, f"arg{ports.index(port)}" if port in ports else call.get(port)) for port in op.inputs]
-        assert nodes == [(op.type, inputs, attrs, list(op.outputs))]
-        assert results == as_out([Tensor(f"0:{port}") for port in op.outputs])
+        tensors = [f"arg{ports.index(port)}" if port in ports else call.get(port) for port in op.inputs]
+        inputs, outputs = ([op.cann_names[port] for port in side] for side in (op.inputs, op.outputs))
+        assert nodes == [(op.type, list(zip(inputs, tensors, strict=True)), attrs, outputs)]
+        assert results == as_out([Tensor(f"0:{port}") for port in outputs])
         nodes.clear()

@@ -29,7 +29,7 @@ def valid(name, declaration):
 def test_a_missing_tensor(name, declaration, valid):
     op = declaration.op
     for port in {*op.inputs, *op.outputs} - {*op.optional, *op.value_depend}:
-        assert_tiling_refuses(name, valid | {port: None}, f"{port} is a null pointer")
+        assert_tiling_refuses(name, valid | {port: None}, f": {op.cann_names[port]} is a null pointer")
 
 
 @each_operator
@@ -44,11 +44,10 @@ def test_an_output_of_the_wrong_shape(name, declaration, valid):
     first, *others = declaration.op.inputs
     for port in declaration.op.outputs:
         shape, dtype = valid[port]
-        rule = f"(of {first}{'|that ' * bool(others)})" if len(shape) > 1 else re.escape(str(list(shape)))
+        rule = re.escape(str(list(shape))) + f"|of {first}{'|that ' * bool(others)}" * (len(shape) > 1)
+        message = rf"\b{declaration.op.cann_names[port]} (and \w+ )?must have the shape ({rule})"
         for wrong in [(*shape[:-1], shape[-1] - 1), (1, *shape)]:
-            assert_tiling_refuses(
-                name, valid | {port: (wrong, dtype)}, rf"\b{port} (and \w+ )?must have the shape {rule}"
-            )
+            assert_tiling_refuses(name, valid | {port: (wrong, dtype)}, message)
 
 
 @each_operator
@@ -59,6 +58,7 @@ def test_the_ranks_that_python_refuses(name, declaration, valid):
     port, (shape, _) = declaration.ports[first], valid[first]
     for rank in [port.most_rank + 1, *[port.least_rank - 1] * (port.least_rank > 0)]:
         alike = {key: ((2,) * rank, each[1]) for key, each in valid.items() if type(each) is tuple and each[0] == shape}
+        alike |= {"group_list": None} if "group_list" in declaration.op.optional else {}  # it would ask for rank 2
         assert_tiling_refuses(name, valid | alike, f"561002: {first} has rank {rank}")
 
 
@@ -68,9 +68,9 @@ def test_the_attributes_that_python_refuses(name, declaration, valid):
         if (attr := option.attr or key) not in declaration.op.attrs:
             continue
         if option.schema == "int":
-            with pytest.raises(ValueError, match=r"it must be \d+ to \d+") as caught:
-                getattr(aq, name)(**example(name) | {key: -1})
-            least, most = map(int, re.findall(r"\d+", str(caught.value))[-2:])
+            with pytest.raises(ValueError, match=r"it must be -?\d+ to \d+") as caught:
+                getattr(aq, name)(**example(name) | {key: -9})
+            least, most = map(int, re.findall(r"-?\d+", str(caught.value))[-2:])
             wrong = [least - 1, most + 1]
         else:
             wrong = {int: [STRING.code], str: ["fast"]}.get(type(declaration.op.attrs[attr]), [])
@@ -81,6 +81,10 @@ def test_the_attributes_that_python_refuses(name, declaration, valid):
 @each_grouped
 def test_a_bad_group_list(name, valid):
     port = group_port(name)
-    for shape, message in {(2, 1): "the group list has rank 2", (0,): "are 0 groups", (65537,): "65537 groups"}.items():
-        assert_tiling_refuses(name, valid | {port: (shape, valid[port][1])}, message)
+    rank = "the group list (has rank 2|must have rank 1, not 2)"
+    for shape, message in {(2, 1): rank, (0,): "are 0 groups", (65537,): "65537 groups"}.items():
+        change = {port: (shape, valid[port][1])}
+        if "axis" in valid:  # MX descales have a row for each group
+            change["descale"] = ((shape[0], *valid["descale"][0][1:]), valid["descale"][1])
+        assert_tiling_refuses(name, valid | change, message)
     assert_tiling_refuses(name, valid | {"group_list_type": 2}, "group_list_type is 2")

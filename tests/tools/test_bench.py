@@ -33,6 +33,10 @@ def test_the_peers_do_the_same_job(compiled):
                 elif cases.op.name in ALGORITHMS:
                     theirs = peer().clone()
                     torch.testing.assert_close(theirs, benchmark.ours(), rtol=4 * torch.finfo(theirs.dtype).eps, atol=0)
+                elif cases.op.name == "swiglu_quant":
+                    (y, descale), (codes, descales) = benchmark.ours(), peer()
+                    torch.testing.assert_close(descales.flatten(), descale, rtol=2**-11, atol=0)
+                    torch.testing.assert_close(codes, y, rtol=0, atol=1)
                 else:
                     assert raw(peer()) == raw(benchmark.ours()), name
 

@@ -106,7 +106,7 @@ def test_a_pass_within_a_bound_is_neither_red_nor_bit_for_bit():
     page = Page("page.html")
     assert (run.code, {"bad", "failed"} & set(" ".join(page.values("class")).split())) == (0, set())
     for text in (run.output, page.text):
-        assert ("1 passed within a bound in ULP" in text, "bit for bit" in text) == (True, False)
+        assert ("1 passed within a bound" in text, "bit for bit" in text) == (True, False)
     assert "1 passed bit for bit" in check("--cases", ttk()).output
 
 

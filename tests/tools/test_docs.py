@@ -90,7 +90,7 @@ def test_each_replacement_runs_and_gives_what_torchs_own_call_does():
     x = torch.linspace(-2, 2, 32).reshape(4, 8)
     names = {"aq": aq, "torch": torch, "x": x, "y": x.to(torch.int8), "ids": torch.tensor([0, 0, 2]), "n": 4}
     names |= {"scale": torch.tensor([2.0, 9.0]), "scales": torch.ones(2, 8), "one": torch.tensor([3.0])}
-    names |= {"ends": torch.tensor([1, 4]), "counts": torch.tensor([1, 3])}
+    names |= {"ends": torch.tensor([1, 4]), "counts": torch.tensor([1, 3]), "mx": aq.dynamic_mx_quant(x)}
 
     def values(call):
         results = eval(call, names)
