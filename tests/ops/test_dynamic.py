@@ -202,7 +202,7 @@ def test_the_oracles_round_trip_is_within_half_a_step(call):
 def test_the_checks_cases(soc, name):
     """Those of one input type. tests/contract has each dtype row."""
     with saturating():
-        assert_cases_agree(name, soc, "^(bfloat16-|.*-bfloat16/)(?!.*int64)[^/]*/?.*/(?!tails|every-input)[^/]*$")
+        assert_cases_agree(name, soc, "^(bfloat16-|.*-bfloat16/)(?!.*int32)[^/]*/?.*/(?!tails|every-input)[^/]*$")
 
 
 @each_soc(*NEWER, "ascend910_93")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from .dtypes import BY_CODE, INT32, INT64, DType
+from .dtypes import BY_CODE, INT32, DType
 from .errors import LaunchError
 
 Row = tuple[DType, ...]
@@ -40,8 +40,8 @@ def library_folder() -> Path:
 
 
 def _with_either_list(rows: tuple[Row, ...], at: int) -> tuple[Row, ...]:
-    """CANN chooses a kernel without regard to an optional input, so one row of the OpDef serves both types of list."""
-    return tuple((*row[:at], dtype, *row[at + 1 :]) for dtype in (INT32, INT64) for row in rows)
+    """CANN chooses a kernel without regard to an optional input, so a row with an int64 list serves int32 too."""
+    return (*rows, *[(*row[:at], INT32, *row[at + 1 :]) for row in rows])
 
 
 @cache

@@ -49,8 +49,8 @@ class DynamicQuantCases(blocks.QuantizerCases):
 
     def assumptions(self) -> Iterator[Assumption]:
         # fmt: off
-        yield Assumption("infinite-amax", blocks.KERNELS + "descales.h", _probe([[1, np.inf], [-np.nan, 1], [127.0, 1]]),
-            ports=("descale",),
+        yield Assumption("infinite-amax", blocks.KERNELS + "descales.h",
+            _probe([[1, np.inf], [-np.nan, 1], [127.0, 1]]), ports=("descale",),
             claim="a row's reduction keeps inf, and on the older SoCs Axpy makes NaN of zero times inf")
         yield Assumption("nan-factor", blocks.KERNELS + "products.h", _probe([[-1, 0, 1, np.inf]]), ports=("y",),
             claim="Mul by NaN gives NaN, which the casts to int8 turn into code 0")

@@ -38,7 +38,8 @@ def _operator_library(name: str, soc: str, part: int) -> Binary:
 
 def _part(op: Operator, soc: str, ports: Ports) -> int:
     """Which part has the row for these arguments. If none does, the launch will say so."""
-    given = [(at, port[1]) for at, port in enumerate(ports) if isinstance(port, tuple)]
+    optional = [op.inputs.index(name) for name in op.optional]  # they have no say in the choice
+    given = [(at, port[1]) for at, port in enumerate(ports) if isinstance(port, tuple) and at not in optional]
     fitting = (index for index, row in enumerate(op.socs[soc]) if all(row[at] is dtype for at, dtype in given))
     return next(fitting, 0) // ROWS_AT_ONCE
 
