@@ -14,6 +14,7 @@ from transformers.integrations.moe import ALL_EXPERTS_FUNCTIONS
 from .._core.dtypes import listing
 from .._core.errors import UnsupportedError
 from .._runtime.tensors import dtype_name
+from ..recipes.sharding import Sharding, is_distributed
 
 IMPLEMENTATION_PREFIX = "ascquant_"  # of the names that our functions have in ALL_EXPERTS_FUNCTIONS
 
@@ -47,8 +48,10 @@ class Experts:
         return "gate_up_proj" if self.module.has_gate else "up_proj", "down_proj"
 
     def weight(self, projection: str) -> Tensor:
-        """A view as [experts, outputs, inputs]. Gate and up are in the model's own order: see `gate_first`."""
-        weight: Tensor = getattr(self.module, projection)
+        """A detached view of this rank's [experts, outputs, inputs]. Gate and up are in the model's own order."""
+        weight: Tensor = getattr(self.module, projection).detach()
+        if self.module._is_expert_parallel and is_distributed(weight) and Sharding.of(weight, 0).divides == (True,):
+            weight = Sharding.of(weight, 0).part(weight)
         return weight.transpose(1, 2) if self.module.is_transposed else weight
 
     def bias(self, projection: str) -> Tensor | None:

@@ -10,8 +10,10 @@ from transformers.integrations.moe import ALL_EXPERTS_FUNCTIONS
 
 from .._core.errors import UnsupportedError
 from .._runtime.tensors import CPU, dtype_name
+from ..ops.grouped_amax import grouped_amax
 from ..ops.swiglu_quant import swiglu_quant
 from ..recipes.matmul import Operand, multiply, require_format, require_size
+from ..recipes.sharding import Sharding, is_distributed
 from .experts import IMPLEMENTATION_PREFIX, Experts, SwiGLU, find_experts
 from .routing import route
 from .schemes import Scheme, find_scheme
@@ -29,6 +31,7 @@ class QuantizedWeights(nn.Module):
     gate_up_descale: Tensor
     down: Tensor
     down_descale: Tensor
+    sharding: Sharding | None = None  # with expert parallelism, they are this rank's, and DTensors in a state_dict
 
     def __init__(self, scheme: Scheme, activation: SwiGLU, gate_up: Operand, down: Operand) -> None:
         super().__init__()
@@ -48,15 +51,23 @@ class QuantizedWeights(nn.Module):
             setattr(self, name, (moved if moved.dtype == raw.dtype else raw.to(moved.device)).view(tensor.dtype))
         return self
 
-    def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *rest: Any) -> None:
-        """torch would cast another scheme's codes to these."""
-        for name, own in self.named_buffers():
-            if (given := state_dict.get(prefix + name, own)).dtype != own.dtype:
-                raise ValueError(
-                    f"{prefix}{name} has dtype {dtype_name(given)}; "
-                    f"for this model's scheme, {self.scheme.name}, it must be {dtype_name(own)}"
-                )
-        super()._load_from_state_dict(state_dict, prefix, *rest)
+    def _save_to_state_dict(self, destination: dict[str, Any], prefix: str, keep_vars: bool) -> None:
+        for name, tensor in self.named_buffers():
+            destination[prefix + name] = self.sharding.whole(tensor) if self.sharding else tensor
+
+
+def _before_loading(module: Any, state_dict: dict[str, Tensor], prefix: str, *rest: object) -> None:
+    version = state_dict.get(f"{prefix}down_proj")
+    if version is not None and version.dim() == 0 and version.item() != VERSION:
+        raise ValueError(f"{prefix}quantized has version {version.item()}; this ascquant reads version {VERSION}")
+    for name, own in module.quantized.named_buffers(f"{prefix}quantized"):
+        if (given := state_dict.get(name, own)).dtype != own.dtype:  # torch would cast another scheme's codes
+            raise ValueError(
+                f"{name} has dtype {dtype_name(given)}; "
+                f"for this model's scheme, {module.quantized.scheme.name}, it must be {dtype_name(own)}"
+            )
+        if module.quantized.sharding and name in state_dict:
+            state_dict[name] = module.quantized.sharding.part(given)
 
 
 @torch.library.custom_op("ascquant_models::refuse_gradient", mutates_args=())
@@ -84,6 +95,7 @@ class _InferenceOnly(torch.autograd.Function):
 def _forward(module: Any, hidden: Tensor, top_k_index: Tensor, top_k_weights: Tensor) -> Tensor:
     experts, weights = Experts("", module), module.quantized
     scheme, (limit, alpha, bias) = weights.scheme, weights.activation
+    require_format(hidden.device, scheme.dst_type, f"the scheme {scheme.name!r}")  # the model may have been moved
     routing, dtype = route(top_k_index, weights.down.shape[0]), scheme.result_dtype(hidden.dtype)
 
     codes, descale = scheme.quantize_rows(hidden)  # before each token is copied for its experts
@@ -107,7 +119,7 @@ def _forward(module: Any, hidden: Tensor, top_k_index: Tensor, top_k_weights: Te
         rows = module._apply_post_expert_norm(rows.to(hidden.dtype), routing.experts())
 
     result = routing.combine(rows, top_k_weights).to(hidden.dtype)
-    if torch.is_grad_enabled() and hidden.requires_grad:
+    if result.requires_grad or (hidden.requires_grad and torch.is_grad_enabled()):
         result = _InferenceOnly.apply(result, hidden)  # type: ignore[no-untyped-call]
     return result
 
@@ -142,7 +154,7 @@ def install(experts: Experts, scheme: Scheme, gate_up: Operand, down: Operand) -
     """
     activation, module = check_layer(experts), experts.module
     for projection, (codes, descale) in zip(experts.projections, (gate_up, down), strict=True):
-        made = scheme.quantize_weight(torch.empty(experts.weight(projection).shape, device="meta"))
+        made = scheme.quantize_weight(torch.empty_like(experts.weight(projection), device="meta"))
         for kind, given, wanted in zip(("codes", "descales"), (codes, descale), made, strict=True):
             if (given.dtype, given.shape) != (wanted.dtype, wanted.shape):
                 raise ValueError(
@@ -150,25 +162,32 @@ def install(experts: Experts, scheme: Scheme, gate_up: Operand, down: Operand) -
                     f"they must be {dtype_name(wanted)} {tuple(wanted.shape)}"
                 )
     module.quantized = QuantizedWeights(scheme, activation, gate_up, down).train(module.training)
+    if is_distributed(module.down_proj):
+        module.quantized.sharding = Sharding.of(module.down_proj, 0)
     del module.gate_up_proj, module.down_proj
     # Under a weight's name, so that an unconverted model fails on this state_dict instead of keeping random experts.
     module.register_buffer("down_proj", torch.full((), VERSION, device=down[0].device))
+    module.register_load_state_dict_pre_hook(_before_loading)
     experts.dispatch_to(IMPLEMENTATION)
 
 
 def _check_weights(experts: Experts, scheme: Scheme) -> None:
     for projection in experts.projections:
-        weight, name = getattr(experts.module, projection), f"{projection} of {experts}"
+        weight, name = experts.weight(projection), f"{projection} of {experts}"
         if type(weight) not in CPU.KINDS:
-            raise UnsupportedError(f"{name} is a {type(weight).__name__}; it must be a plain tensor, and not sharded")
+            raise UnsupportedError(
+                f"{name} is a {type(weight).__name__}; "
+                "it must be a plain tensor, or sharded by transformers' expert parallelism alone"
+            )
         if weight.is_meta:
             raise ValueError(
                 f"{name} is on the meta device, or offloaded; load it, or use `ascquant quantize`, which streams"
             )
         require_format(weight.device, scheme.dst_type, f"the scheme {scheme.name!r}")
-        require_size(weight.device, weight.shape[0], experts.weight(projection).shape[2])
-        if not torch.stack(weight.detach().aminmax()).isfinite().all():
-            raise ValueError(f"{name} holds NaN or inf")
+        require_size(weight.device, weight.shape[0], weight.shape[2])
+        stored = weight.transpose(1, 2) if experts.module.is_transposed else weight  # which needs no copy
+        if not (finite := grouped_amax(stored, [1] * len(weight), group_list_type="counts").cpu().isfinite()).all():
+            raise ValueError(f"{name} holds NaN or inf, first in expert {finite.tolist().index(False)}")
 
 
 @torch.inference_mode(False)  # so that the codes can be used outside it
@@ -188,7 +207,7 @@ def quantize(model: Model, scheme: str) -> Model:
         _check_weights(experts, chosen)
     try:
         for experts in layers:  # each layer's weights are freed before the next one's codes are made
-            gate_up = chosen.quantize_weight(experts.gate_first(experts.weight("gate_up_proj").detach()))
+            gate_up = chosen.quantize_weight(experts.gate_first(experts.weight("gate_up_proj")))
             install(experts, chosen, gate_up, chosen.quantize_weight(experts.weight("down_proj")))
     finally:
         forbid_saving(model)
