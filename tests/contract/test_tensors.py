@@ -80,7 +80,10 @@ def test_opcheck(name):
     for call in [*calls, wanting_gradients(calls[0])]:
         with Dispatched() as seen:
             getattr(aq, name)(**call)
-        assert set(torch.library.opcheck(*seen.ours).values()) == {"SUCCESS"}
+        tests = ["test_autograd_registration", "test_faketensor", "test_aot_dispatch_dynamic"]
+        # torch's test of the schema compares the inputs by arithmetic, which it lacks for FP8.
+        tests += ["test_schema"] * (name != "mx_dequant" or call["y"].dtype == torch.uint8)
+        assert set(torch.library.opcheck(*seen.ours, test_utils=tests).values()) == {"SUCCESS"}
 
 
 @slow

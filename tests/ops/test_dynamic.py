@@ -1,15 +1,30 @@
 """The dynamic quantizers and their dequantizers."""
 
+from ctypes import c_uint64, c_void_p
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import ascquant as aq
-from ascquant._core.dtypes import BFLOAT16, FLOAT4_E2M1, FLOAT8_E4M3FN, FLOAT8_E8M0, FLOAT32, INT4, INT8, INT16, INT64
+from ascquant._core.declaration import DECLARATIONS
+from ascquant._core.dtypes import (
+    BFLOAT16,
+    FLOAT4_E2M1,
+    FLOAT8_E4M3FN,
+    FLOAT8_E8M0,
+    FLOAT16,
+    FLOAT32,
+    INT4,
+    INT8,
+    INT16,
+    INT64,
+)
+from ascquant._core.memory import NUMPY
 from ascquant._core.registry import DYNAMIC, operators
 from ascquant.cases.common.blocks import varied
-from c_interface import tiling_refusals
+from c_interface import Buffer, c_call, descriptor, infer, tiling_refusals
 from helpers import FLOATS, assert_agrees, assert_same, codes, f32, refusals, slow
 from socs import NEWER, assert_cases_agree, each_soc, saturating
 
@@ -226,6 +241,20 @@ def test_offsets_past_2_to_the_31(device):
     y, descale = aq.dynamic_quant(x, dst_type="int4")
     assert_same([y[-2:], descale[-2:]], aq.oracle.dynamic_quant(x[-2:], dst_type="int4"))
     assert (np.count_nonzero(y), len(set(descale[:-1]))) == (1, 1)
+
+
+@pytest.mark.parametrize("shape", [(2**33 + 1, 130), (3, 2**33 + 2), (2**16 + 1, 2**16 + 1, 2)])
+@pytest.mark.parametrize(("name", "options"), [each[:2] for each in KINDS])
+def test_inference_and_tiling_take_more_than_2_to_the_32_elements(name, options, shape):
+    x = np.broadcast_to(np.float16(0), shape)
+    call = DECLARATIONS[name].check(NUMPY, DECLARATIONS[name].bind((x,), options))
+    inputs = [(shape, FLOAT16), *[None] * len(call.op.optional)]
+    assert infer(name, inputs, **call.attrs) == [(each.shape, each.dtype.name) for each in call.outputs]
+    ports = [port and descriptor(Buffer(x.ctypes.data, *port)) for port in (*inputs, *call.outputs)]
+    workspace, executor = c_uint64(), c_void_p()
+    c_call(f"aclnn{call.op.type}GetWorkspaceSize", *ports[:-2], *call.attrs.values(), *ports[-2:], workspace, executor)
+    c_call("aclDestroyAclOpExecutor", executor)
+    assert workspace.value == 0
 
 
 X = np.ones((4, 6), np.float32)

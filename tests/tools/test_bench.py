@@ -1,4 +1,5 @@
 import json
+import resource
 from pathlib import Path
 
 import numpy as np
@@ -9,9 +10,9 @@ from click.testing import CliRunner
 from ascquant._core.algorithms import ALGORITHMS
 from ascquant._core.registry import operators
 from ascquant.bench import sizes
-from ascquant.bench.timing import Result
+from ascquant.bench.timing import Result, measure
 from ascquant.cases import every_operator
-from ascquant.cases.common.benchmark import COMPILED
+from ascquant.cases.common.benchmark import COMPILED, Benchmark
 from ascquant.cases.fill import FillCases
 from ascquant.cases.grouped_quant_max import COPY
 from ascquant.cli import main
@@ -39,6 +40,17 @@ def test_the_peers_do_the_same_job(compiled):
                     torch.testing.assert_close(codes, y, rtol=0, atol=1)
                 else:
                     assert raw(peer()) == raw(benchmark.ours()), name
+
+
+def test_a_timed_job_reuses_its_pages():
+    def faults():
+        before = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+        np.ones(64 << 20, np.uint8)
+        counts.append(resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before)
+
+    counts = []
+    measure(Benchmark("", 0, faults), 3)
+    assert min(counts) < 8  # fresh memory takes at least 32, even in huge pages
 
 
 def bench(*options):

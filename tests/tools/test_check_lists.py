@@ -109,7 +109,7 @@ ROWS = [
     (atk("Add", HALF, HALF, scalar("fp16", [0, 1])), "its alpha is not 1, and ascquant's add has no alpha"),
     (atk("Add", HALF, tensor("complex32", 1, [])), "add is not registered for inputs of float16, complex32"),
     (atk("Divs", tensor("int32", 1), scalar("fp32", 2)), "x1 has dtype int32"),
-    (atk("Sqrt", tensor("float8_e8m0", 1)), "no operator takes the dtype float8_e8m0"),
+    (atk("Sqrt", tensor("float6_e2m3", 1)), "no operator takes the dtype float6_e2m3"),
     (group_quant(7, None, 29), "must be a multiple of 2"),
     (group_quant(8, [1], 3), "dst_type is 'int32'"),
     (kernel("log", "(2,)", "", "{'base': 2.0}"), "its base is not -1, and ascquant's log has no base"),

@@ -105,7 +105,9 @@ class TestSelection:
     def test_every_row_of_the_real_operators_is_built(self, tmp_path):
         options = "--socs=ascend950", "--ops=", "--version=1.2", f"--output={tmp_path}"
         succeed(sys.executable, ROOT / "cmake/build_package.py", library_folder() / "ops.json", *options)
-        rows = sum(len(op.socs.get("ascend950", ())) for op in operators().values())
+        rows = sum(
+            len(op["socs"].get("ascend950", ())) for op in json.loads((library_folder() / "ops.json").read_text())
+        )
         assert len(binaries(tmp_path / "vendors/ascquant")) == rows
 
     @pytest.mark.slow

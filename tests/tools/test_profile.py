@@ -11,13 +11,13 @@ from click.testing import CliRunner
 
 import ascquant as aq
 from ascquant._core.algorithms import ALGORITHMS
-from ascquant._core.registry import operators
+from ascquant._core.registry import DYNAMIC, operators
 from ascquant.bench import modelled, roof
 from ascquant.bench.profile import Profile, describe, profiled
 from ascquant.cases.common.workload import ROUTINGS, Workload, rows_per_group
 from ascquant.cli import main
 from ascquant.cli.tables import show_modelled
-from helpers import ROOT, raw
+from helpers import ROOT, assert_agrees
 
 ADD = ROOT / "benchmarks/kernels/add.cpp"
 ADD_ARGUMENTS = ["float16[32768]", "float16[32768]", "workspace[65536]", 4, 4096, 2]
@@ -109,8 +109,20 @@ def test_every_operator_has_a_call(name):
     workload = Workload(name, 6, 16, 3, dtype=profiled()[name].usual_dtype)
     job = profiled()[name].call(workload)
     assert job.func is getattr(aq, name)
-    assert raw(job()) == raw(getattr(aq.oracle, name)(*job.args, **job.keywords)) or name in ALGORITHMS
+    if name not in ALGORITHMS:
+        assert_agrees(name, *job.args, **job.keywords)
     assert describe(workload).startswith(f"{name} {workload.dtype}, 6 x 16")
+
+
+@pytest.mark.parametrize("name", DYNAMIC)
+def test_each_mode_of_a_dynamic_operator_has_a_call(name):
+    cases = profiled()[name]
+    for mode in cases.MODES:
+        types = {"dtype": cases.usual_dtype, "dst_type": "bfloat16" if "dequant" in name else "float8_e5m2"}
+        job = cases.call(Workload(name, 70, 132, 3, "half-padding", mode=mode, **types))
+        assert_agrees(name, *job.args, **job.keywords)
+    with pytest.raises(ValueError, match=f"the mode is 'fast'; {name} has .*{mode}"):
+        cases.call(Workload(name, 70, 132, mode="fast", **types))
 
 
 def test_routings():
