@@ -34,6 +34,14 @@
 #endif
 
 #if AQ_CHECKED
+#include "../kernel/lib/activation.h"
+#include "../kernel/lib/math.h"
+#include "../kernel/lib/norm.h"
+#include "../kernel/lib/reduce.h"
+#include "../kernel/lib/shape.h"
+#include "../kernel/lib/softmax.h"
+#include "../kernel/lib/sort.h"
+#include "../kernel/lib/stack.h"
 #include "../kernel/vec/arithmetic.h"
 #include "../kernel/vec/cast.h"
 #include "../kernel/vec/compare.h"
@@ -42,4 +50,5 @@
 #include "../kernel/vec/gather.h"
 #include "../kernel/vec/reduce.h"
 #include "../kernel/vec/scalar.h"
+#include "../kernel/vec/transpose.h"
 #endif

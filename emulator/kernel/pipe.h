@@ -173,6 +173,7 @@ public:
     template <class T>
     AQ_INLINE bool InitBufPool(T& bufPool, uint32_t len)
     {
+        ReclaimFreeSpace();
         return bufPool.Space().Assign(std::exchange(used_, used_ + aqemu::RoundUpToBlock(len)), len);
     }
 
@@ -180,6 +181,19 @@ public:
     AQ_INLINE bool InitBufPool(T& bufPool, uint32_t len, U& shareBuf)
     {
         return bufPool.Space().Share(shareBuf.Space(), len);
+    }
+
+    template <TPosition pos>
+    AQ_INLINE uint64_t GetQueueEndAddress() const
+    {
+        return used_;
+    }
+
+    // For PopStackBuffer: the UB that is left counts as a buffer, until more of it is handed out.
+    AQ_INLINE void LendFreeSpace(const aqemu::LocalView& rest)
+    {
+        aqemu::Sanitizer().AddBuffer(used_, rest.length, false);
+        lent_ = true;
     }
 
     AQ_INLINE TEventID FetchEventID(HardEvent evt)
@@ -235,10 +249,18 @@ private:
 
     AQ_INLINE uint8_t& Taken(HardEvent evt) { return takenIds_[static_cast<int>(evt)]; }
 
+    AQ_INLINE void ReclaimFreeSpace()
+    {
+        if (aqemu::CHECKED && std::exchange(lent_, false)) {
+            aqemu::Sanitizer().RemoveBuffer(aqemu::thisCore->ub + used_);
+        }
+    }
+
     AQ_INLINE void Give(aqemu::BufferSet& owner, TPosition position, uint32_t num, uint32_t len)
     {
         AQ_CHECK(count_ + num <= aqemu::MAX_BUFFERS, RESOURCE, "a kernel may have 64 buffers, and this makes %u",
                  count_ + num);
+        ReclaimFreeSpace();
         owner.InitStartBufHandle(buffers_ + count_, num, len);
         for (uint32_t index = 0; index < num; ++index) {
             aqemu::LocalView view = aqemu::AddBuffer(position, used_, len, true);
@@ -282,6 +304,7 @@ private:
         if constexpr (aqemu::CHECKED) {
             aqemu::Sanitizer().RemoveExclusiveBuffers();
         }
+        ReclaimFreeSpace();
         count_ = used_ = queueBuffers_[0] = queueBuffers_[1] = 0;
         std::memset(takenIds_, 0, sizeof(takenIds_));
     }
@@ -289,6 +312,7 @@ private:
     aqemu::QueueBuffer buffers_[aqemu::MAX_BUFFERS];
     uint32_t count_ = 0;
     uint32_t used_ = 0;
+    bool lent_ = false;
     uint32_t queueBuffers_[2] = {};
     uint8_t takenIds_[aqemu::PIPES * aqemu::PIPES] = {};
 };

@@ -126,6 +126,7 @@ public:
     size_t watchedBytes = 0;
     uint64_t ctrlAtRest = ctrl::AT_START;  // what the kernel must leave behind
     bool declaredVectorOnly = false;
+    uint16_t mergedCounts[4] = {};  // how far the last MrgSort got in each list
     volatile bool timeIsUp = false;
 
 protected:

@@ -46,12 +46,14 @@ public:
     // Holds for the next copy.
     virtual void SetCacheHint(bool bypassesL2) = 0;
 
-    // Starts an instruction, which the next four describe.
+    // Starts an instruction, which the next five describe.
     virtual void Issue(Pipe pipe, const char* name) = 0;
     // The size of a tensor-level instruction, and the bits of its widest element.
     virtual void Repeat(uint32_t repeats, uint32_t bits) = 0;
     // CANN builds it from this many more.
     virtual void Split(uint32_t more) = 0;
+    // In place of those two: it is a function of the high-level library, over a matrix of this size.
+    virtual void Compose(uint32_t rows, uint32_t columns) = 0;
     virtual void TouchUb(uint32_t ub, uint32_t bytes, Effect effect) = 0;
     // One piece of a copy. The effect is on GM.
     virtual void Move(uint64_t gm, uint32_t ub, uint32_t bytes, Effect effect) = 0;

@@ -18,6 +18,8 @@
 //   atomics    the example atomic_add_perf
 #include "costs.h"
 
+#include <string>
+
 namespace aqemu::timing {
 namespace {
 
@@ -72,8 +74,12 @@ Costs Ascend950()
     c.vector.tensorInstructions = {
         {"Exp", 2, 4, 10}, {"Ln", 2, 4, 10}, {"Sqrt", 2, 4, 11}, {"Div", 2, 4, 11}, {"Reciprocal", 2, 4, 11},
         {"Rsqrt", 4, 8, 25}, {"GatherMask", 5, 5}, {"Gather", 2, 2}, {"Scatter", 2, 2},
-        {"ReduceMax", 4, 4, 13}, {"ReduceMin", 4, 4, 13}, {"ReduceSum", 2, 2, 17}, {"", 1, 1},
+        {"ReduceMax", 4, 4, 13}, {"ReduceMin", 4, 4, 13}, {"ReduceSum", 2, 2, 17},
+        {"Sort", 32, 64},                   // assumed: as on the ascend910b
+        {"", 1, 1},
     };
+    c.vector.libraryStep = 0.8;             // assumed: vector functions run 1.0 to 1.4 instructions a cycle
+    c.vector.libraryStepsStartAlone = false;
     c.vector.decoding = 23;                 // read: PTO, its start-up
     c.vector.functionStart = 6;             // fitted: VF, the broadcasts with a function for each row
     c.vector.pipeline.width = 5;            // read: PTO
@@ -194,8 +200,10 @@ Costs Ascend910b()
         {"GatherMask", 2, 2}, {"Gatherb", 3, 3}, {"Gather", 12.8, 25.6},
         {"BlockReduce", 1, 7}, {"ReduceDataBlock", 1, 7}, {"ReducePairElem", 1, 1},
         {"WholeReduce", 7, 7}, {"RepeatReduce", 7, 7}, {"Reduce", 7, 7},
-        {"Sort", 32, 64}, {"MrgSort", 32, 64}, {"", 1, 1},
+        {"Sort", 32, 64}, {"", 1, 1},
     };
+    c.vector.libraryStep = 1.5;             // assumed: half of the steps meet in UB's banks
+    c.vector.libraryStepsStartAlone = true;
     return c;
 }
 
@@ -211,9 +219,46 @@ Costs Ascend310p()
     c.memory.l2Bytes = 16 << 20;            // read: ini
     return c;
 }
+
+// All assumed, from the formulas on the functions' pages and the usual length of a polynomial for a float: CANN
+// publishes no cost of any. The last row is for the rest, which move elements or take one instruction.
+constexpr LibraryCost LIBRARY[] = {
+    {" Axpy Clamp ClampMax ClampMin Frac IsFinite IsInf IsNan Where ReGlu Extract Arange Pad UnPad Transpose ", 2},
+    {" Xor Sign Select DropOut LogicalAnd LogicalAnds LogicalNot LogicalOr LogicalOrs LogicalXor CumSum ", 4},
+    {" AscendQuant AscendDequant AscendAntiQuant Quantize Dequantize AntiQuantize WelfordUpdate ", 5},
+    {" Log ", 0, 1},
+    {" Log2 Log10 ", 1, 1},
+    {" Sigmoid Silu Swish FasterGelu SwiGLU ", 3, 2},
+    {" Tanh Sinh Cosh Atanh Acosh Gelu GeGLU ", 7, 2},
+    {" FasterGeluV2 Fmod Hypot ", 12, 1},
+    {" Asinh Power ", 20, 2},
+    {" Sin Cos ", 28},
+    {" Erf Tan Exp by a series ", 28, 1},
+    {" Acos Asin Atan Erfc SinCos ", 40, 2},
+    {" Digamma Lgamma ", 100, 12},
+    {" ReduceSum ReduceMean ReduceProd ReduceMax ReduceMin ReduceAny ReduceAll Sum Mean ", 1, 0, 1},
+    {" ReduceXorSum RmsNorm SoftmaxGrad SoftmaxGradFront ", 5, 0, 1},
+    {" Normalize ", 4, 0, 1},
+    {" LayerNorm DeepNorm GroupNorm WelfordFinalize ", 9, 0, 2},
+    {" SimpleSoftMax ", 1, 2},
+    {" SoftmaxFlashV2 ", 4, 1, 2},
+    {" SoftMax ", 4, 2, 2},
+    {" LogSoftMax ", 5, 3, 2},
+    {" Sort32 MrgSort ", 0, 0, 0, 1},
+    {" Sort's merging ", 1, 0, 0, 0, 1},
+    {" Sort TopK ", 3, 0, 0, 1, 1},
+    {"", 1},
+};
 // clang-format on
 
 }  // namespace
+
+const LibraryCost& LibraryCostOf(const char* name)
+{
+    const std::string word = std::string(" ") + name + " ";
+    return *std::find_if(LIBRARY, std::end(LIBRARY) - 1,
+                         [&](const LibraryCost& row) { return std::strstr(row.names, word.c_str()) != nullptr; });
+}
 
 const Costs& CostsOf(uint32_t architecture)
 {

@@ -39,6 +39,18 @@ struct TensorCost {
     double latency = 0;  // beyond that of an add
 };
 
+// The instructions that a function of the high-level library stands for.
+struct LibraryCost {
+    const char* names;            // each between spaces
+    uint32_t steps;               // like an add, over all the elements
+    uint32_t functions = 0;       // like Exp
+    uint32_t reductions = 0;      // of one repeat, for each row
+    uint32_t passes = 0;          // of the sorting unit
+    uint32_t passesPerMerge = 0;  // each merge joins four lists, from lists of 32 up to a row
+};
+
+const LibraryCost& LibraryCostOf(const char* name);
+
 inline bool Names(const char* row, const char* name) { return std::strncmp(row, name, std::strlen(row)) == 0; }
 
 template <typename Row>
@@ -112,6 +124,8 @@ struct Costs {
         uint32_t writeGroups;  // 32-byte blocks go round these, and round 16 for reading. Each serves one in a cycle
         bool readsMeetWrites;  // in a 64 KiB bank of a group
         std::vector<TensorCost> tensorInstructions;
+        double libraryStep;           // cycles for each repeat
+        bool libraryStepsStartAlone;  // as tensor instructions, and not in one vector function
         uint32_t functionStart;
         Pipeline pipeline;
         std::vector<RegisterCost> registerInstructions;

@@ -36,6 +36,7 @@ public:
     void Issue(Pipe pipe, const char* name) override;
     void Repeat(uint32_t repeats, uint32_t bits) override;
     void Split(uint32_t more) override { tensor_.Split(more); }
+    void Compose(uint32_t rows, uint32_t columns) override { tensor_.Compose(name_, rows, columns); }
     void TouchUb(uint32_t offset, uint32_t bytes, Effect effect) override;
     void Move(uint64_t gm, uint32_t ub, uint32_t bytes, Effect effect) override;
     void EndInstruction() override;

@@ -1,5 +1,6 @@
 #include "vector_unit.h"
 
+#include <cmath>
 #include <utility>
 
 namespace aqemu::timing {
@@ -38,8 +39,25 @@ void TensorInstruction::Repeat(const char* name, uint32_t repeats, uint32_t bits
     latency_ = cost.latency;
 }
 
+void TensorInstruction::Compose(const char* name, uint32_t rows, uint32_t columns)
+{
+    constexpr uint32_t FLOATS_IN_REPEAT = BLOCKS_IN_REPEAT * BLOCK / sizeof(float);
+    const LibraryCost& cost = LibraryCostOf(name);
+    const auto cyclesOf = [&](const char* like) { return Find(costs_.tensorInstructions, like).cyclesFor32Bits; };
+    const double repeats = double(rows) * CeilDiv(columns, FLOATS_IN_REPEAT);
+    const double passes = cost.passes + cost.passesPerMerge * std::log2(std::max(columns / 32.0, 1.0)) / 2;
+    arithmetic_ +=
+        repeats * (cost.steps * costs_.libraryStep + cost.functions * cyclesOf("Exp") + passes * cyclesOf("Sort"));
+    arithmetic_ += double(rows) * cost.reductions * cyclesOf("ReduceMax");
+    starts_ = costs_.libraryStepsStartAlone ? cost.steps + cost.functions + cost.reductions + std::ceil(passes) : 1;
+    composed_ = true;
+}
+
 void TensorInstruction::Touch(uint32_t offset, uint32_t bytes, Effect effect)
 {
+    if (composed_) {
+        return;
+    }
     const uint32_t first = offset / BLOCK;
     const uint32_t last = (offset + bytes - 1) / BLOCK;
     if (writes_.Rows() >= (effect == Effect::READ ? 1 : BLOCKS_IN_REPEAT)) {
@@ -75,6 +93,7 @@ double TensorInstruction::Finish(double& conflicts)
     conflicts += cycles - std::max(arithmetic_, accessWithoutConflicts_);
     arithmetic_ = access_ = accessWithoutConflicts_ = 0;
     banksWrittenBefore_ = 0;
+    composed_ = false;
     return std::exchange(starts_, 1) * (costs_.tensorStart + std::exchange(latency_, 0)) + cycles;
 }
 

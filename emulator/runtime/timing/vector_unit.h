@@ -35,6 +35,8 @@ public:
 
     void Repeat(const char* name, uint32_t repeats, uint32_t bits);
     void Split(uint32_t more) { starts_ += more; }
+    // Its table gives all of a library function's cost, so what it touches does not count.
+    void Compose(const char* name, uint32_t rows, uint32_t columns);
     void Touch(uint32_t offset, uint32_t bytes, Effect effect);
     // Its cycles. Those lost to bank conflicts are also added to `conflicts`.
     double Finish(double& conflicts);
@@ -44,6 +46,7 @@ private:
 
     const Costs::Vector& costs_;
     uint32_t starts_ = 1;
+    bool composed_ = false;
     double latency_ = 0;
     double arithmetic_ = 0;
     double access_ = 0;

@@ -1,0 +1,219 @@
+// The library's normalisations, and Welford's running mean and variance.
+#pragma once
+
+#include "call.h"
+#include "tilings.h"
+
+namespace aqemu::lib {
+
+// Over rows of `extent.columns` elements. It needs a few rows of floats, and uses more if it has them.
+class NormCall : public Call {
+public:
+    AQ_INLINE NormCall(const char* api, Temporary tmp, const Tensor& x, Extent shape)
+        : Call(api, shape, tmp, {ARCH == 3510 && tmp == nullptr ? 0 : sizeof(float) * shape.rows * shape.pitch}),
+          extent(shape)
+    {
+        RequireBlocks("padded rows", x, extent.pitch);
+        CheckRange(name, "row length", extent.columns, 1, extent.pitch);
+    }
+
+    // For the functions that also write the padding.
+    AQ_INLINE Matrix PaddedRows(const Tensor& x) { return Read(x, {extent.rows, extent.pitch}, IN_PLACE); }
+    AQ_INLINE Matrix MeanOf(const Matrix& rows) const { return RowMeans(Columns(rows, extent.columns)); }
+    AQ_INLINE Matrix VarianceOf(const Matrix& rows, const Matrix& mean) const
+    {
+        return MeanOf(Apply(AQ_FORMULA((x - y) * (x - y)), rows, mean));
+    }
+
+    const Extent extent;
+};
+
+template <typename Tiling>
+AQ_INLINE Extent RowsOf(const Tiling& tiling)
+{
+    return {tiling.bLength * tiling.sLength, tiling.originalHLength, tiling.hLength};
+}
+
+AQ_INLINE Matrix InverseDeviation(const Matrix& variance, Real epsilon)
+{
+    return Apply(AQ_FORMULA(1 / __builtin_sqrtl(x + y)), variance, epsilon);
+}
+
+// Writes the normalised rows, and then their means and variances.
+AQ_INLINE void Standardise(NormCall& call, const Matrix& x, const Matrix& gamma, const Matrix& beta, Real epsilon,
+                           const Tensor& y, const Tensor& means, const Tensor& variances)
+{
+    const Matrix mean = call.MeanOf(x);
+    const Matrix variance = call.VarianceOf(x, mean);
+    call.Write(y, (x - mean) * InverseDeviation(variance, epsilon) * gamma + beta);
+    call.Write(means, mean);
+    call.Write(variances, variance);
+}
+
+// Reads gamma and beta, unless the config leaves them out, and writes the rows.
+template <typename T, typename U, typename Config>
+AQ_INLINE void WriteScaled(NormCall& call, const Config& config, const LocalTensor<T>& y, const Matrix& standard,
+                           const LocalTensor<U>& gamma, const LocalTensor<U>& beta)
+{
+    AQ_TAKES(LayerNorm or Normalize, T, FLOATS | BF16, FLOATS, FLOATS);
+    static_assert(IS_ONE_OF<U, T, float>, "gamma and beta have the type of the rows, or float");
+    const Matrix scale = config.isNoGamma ? 1 : call.Read(gamma, standard.columns);
+    const Matrix shift = config.isNoBeta ? 0 : call.Read(beta, standard.columns);
+    call.Write(y, standard * scale + shift, call.extent.pitch);
+}
+
+}  // namespace aqemu::lib
+
+namespace AscendC {
+
+// clang-format off
+enum class ReducePattern : uint32_t {
+    AR, RA, R, ARA, ARAR, ARARA, ARARAR, ARARARA, ARARARAR, ARARARARA, RAR, RARA, RARAR, RARARA, RARARAR, RARARARA
+};
+
+struct LayerNormPara { uint32_t aLength, rLength, rLengthWithPadding; };
+using NormalizePara = LayerNormPara;
+struct LayerNormConfig { bool isNoBeta = false, isNoGamma = false, isOnlyOutput = false, isOutputRstd = true; };
+struct NormalizeConfig {
+    ReducePattern reducePattern = ReducePattern::AR;
+    int32_t aLength = -1;
+    bool isNoBeta = false, isNoGamma = false, isOnlyOutput = false;
+};
+constexpr NormalizeConfig GetNormalizeConfig(bool isNoBeta, bool isNoGamma) { return {{}, -1, isNoBeta, isNoGamma}; }
+inline constexpr LayerNormConfig LNCFG_NORM = {};
+inline constexpr NormalizeConfig NLCFG_NORM = {}, NLCFG_NOBETA = GetNormalizeConfig(true, false),
+    NLCFG_NOGAMMA = GetNormalizeConfig(false, true), NLCFG_NOOPT = GetNormalizeConfig(true, true);
+
+#define AQ_FLOATS(name) const LocalTensor<float>& name
+#define AQ_AFFINE AQ_TENSOR(x), const LocalTensor<U>& gamma, const LocalTensor<U>& beta
+
+AQ_WITH_TEMPORARY((typename T, bool isBasicBlock = false), RmsNorm, (AQ_TENSORS3(y, x, gamma)),
+                  (const T epsilon, const RmsNormTiling& tiling),
+    AQ_TAKES(RmsNorm, T, FLOATS, FLOATS, FLOATS);
+    NormCall call("RmsNorm", tmp, x, RowsOf(tiling));
+    const Matrix rows = call.PaddedRows(x);
+    const Matrix scale = InverseDeviation(call.VarianceOf(rows, 0), Source(epsilon).value);
+    call.Write(y, rows * scale * call.Read(gamma, tiling.hLength)))
+
+AQ_WITH_TEMPORARY((AQ_REUSING), LayerNorm, (AQ_TENSORS3(y, mean, variance), AQ_TENSORS3(x, gamma, beta)),
+                  (const T epsilon, const LayerNormTiling& tiling),
+    AQ_TAKES(LayerNorm, T, FLOATS, FLOATS, FLOATS);
+    NormCall call("LayerNorm", tmp, x, RowsOf(tiling));
+    const Matrix rows = call.PaddedRows(x);
+    if (isReuseSource && sizeof(T) == 4) {
+        call.Reuse(x, call.extent);
+    }
+    Standardise(call, rows, call.Read(gamma, tiling.hLength), call.Read(beta, tiling.hLength), Source(epsilon).value, y,
+                mean, variance))
+
+AQ_WITH_TEMPORARY((typename U, AQ_REUSING, const LayerNormConfig& config = LNCFG_NORM), LayerNorm,
+                  (AQ_TENSOR(y), AQ_FLOATS(means), AQ_FLOATS(spreads), AQ_AFFINE, const float epsilon),
+                  (const LayerNormPara& para, const LayerNormSeparateTiling&),
+    static_assert(!config.isOnlyOutput && (config.isOutputRstd || aqemu::ARCH == 3510),
+                  "this SoC's LayerNorm lacks this config");
+    NormCall call("LayerNorm", tmp, x, {para.aLength, para.rLength, para.rLengthWithPadding});
+    const Matrix rows = call.Read(x, call.extent);
+    const Matrix mean = call.MeanOf(rows);
+    const Matrix variance = call.VarianceOf(rows, mean);
+    const Matrix rstd = InverseDeviation(variance, epsilon);
+    WriteScaled(call, config, y, (rows - mean) * rstd, gamma, beta);
+    call.Write(means, mean);
+    call.Write(spreads, config.isOutputRstd ? rstd : variance))
+
+// The ascend950 loads and stores a row's statistics as single elements.
+AQ_WITH_TEMPORARY((typename U, AQ_REUSING, const NormalizeConfig& config = NLCFG_NORM), Normalize,
+                  (AQ_TENSOR(y), AQ_FLOATS(rstds), AQ_FLOATS(means), AQ_FLOATS(variances), AQ_AFFINE),
+                  (const float epsilon, const NormalizePara& para),
+    static_assert(!config.isOnlyOutput && config.reducePattern == ReducePattern::AR, "Normalize lacks this config");
+    NormCall call("Normalize", tmp, x, {para.aLength, para.rLength, para.rLengthWithPadding});
+    const uint32_t alignment = aqemu::ARCH == 3510 && para.aLength == 1 ? sizeof(float) : aqemu::BLOCK_BYTES;
+    const Matrix mean = call.Read(means, {para.aLength, 1}, APART, alignment);
+    const Matrix rstd = InverseDeviation(call.Read(variances, {para.aLength, 1}, APART, alignment), epsilon);
+    WriteScaled(call, config, y, (call.Read(x, call.extent) - mean) * rstd, gamma, beta);
+    call.Write(rstds, rstd, 0, alignment))
+
+struct WelfordUpdateConfig { bool isInplace = false; };
+struct WelfordUpdateParam { uint32_t rnLength, abLength, abComputeLength; float nRec; };
+inline constexpr WelfordUpdateConfig WFUPDATE_DEFAULT_CFG = {};
+
+// Its page forbids any overlap, but isInplace is there for results that replace their sources.
+AQ_WITH_TEMPORARY((typename T, typename U, bool isReuseSource = false,
+                   const WelfordUpdateConfig& config = WFUPDATE_DEFAULT_CFG),
+                  WelfordUpdate, (const LocalTensor<U>& newMean, const LocalTensor<U>& newSquares,
+                                  const LocalTensor<U>& oldMean, const LocalTensor<U>& oldSquares, AQ_TENSOR(x)),
+                  (const WelfordUpdateParam& para),
+    AQ_TAKES(WelfordUpdate, T, FLOATS | BF16, FLOATS, FLOATS);
+    static_assert(std::is_same_v<U, float>, "WelfordUpdate keeps its statistics in float");
+    const uint32_t count = para.abComputeLength;
+    NormCall call("WelfordUpdate", tmp, x, {1, count, para.abLength});
+    CheckRange(call.name, "rnLength", para.rnLength, 1, 1);
+    const uint32_t kept = config.isInplace ? para.abLength : count;
+    const Matrix mean = call.Read(oldMean, kept, IN_PLACE);
+    const Matrix squares = call.Read(oldSquares, kept, IN_PLACE);
+    const Matrix values = call.Read(x, count);
+    for (uint32_t at = 0; at < count; ++at) {
+        const Number step = Evaluate(AQ_FORMULA(x - y), values[at], mean[at]);
+        mean[at] = Evaluate(AQ_FORMULA(x + y * z), mean[at], step, {para.nRec});
+        squares[at] = Evaluate(AQ_FORMULA(x + y * y * (1 - z)), squares[at], step, {para.nRec});
+    }
+    call.Write(newMean, mean);
+    call.Write(newSquares, squares);
+    if (isReuseSource) {
+        call.Reuse(x, count);
+    })
+
+struct WelfordFinalizeConfig { bool isCorrection = false; };
+struct WelfordFinalizePara {
+    uint32_t rnLength, abLength, headCount, headCountLength, tailCount, tailCountLength;
+    float abRec, rRec, rRecWithCorrection;
+};
+inline constexpr WelfordFinalizeConfig WFFINALIZE_DEFAULT_CFG = {};
+// clang-format on
+
+}  // namespace AscendC
+
+namespace aqemu::lib {
+
+// Joins the statistics of the columns. `counts` is null if the parameters give them.
+AQ_INLINE void JoinColumns(Temporary tmp, bool corrects, const Tensor& mean, const Tensor& variance,
+                           const Tensor& means, const Tensor& squares, const Tensor* counts,
+                           const AscendC::WelfordFinalizePara& para)
+{
+    const uint32_t length = para.abLength;
+    Call call("WelfordFinalize", length, tmp, {sizeof(float) * length});
+    CheckRange(call.name, "abLength", length, 1, UINT32_MAX);
+    const Matrix each = call.Read(means, length);
+    const bool even = counts == nullptr && (para.tailCountLength == 0 || para.headCountLength == 0);
+    AQ_CHECK(counts != nullptr || para.headCountLength + para.tailCountLength == length, ARGUMENT,
+             "WelfordFinalize needs headCountLength and tailCountLength to add up to abLength");
+    const Matrix weights =
+        counts != nullptr ? call.Read(*counts, length)
+        : even ? Real(para.rnLength)
+               : AQ_MATRIX(1, length, Number{Real(c < para.headCountLength ? para.headCount : para.tailCount)});
+    const Matrix centre = even ? RowSums(each) * para.abRec : RowSums(each * weights) * para.rRec;
+    const Matrix spread = RowSums(call.Read(squares, length) + (each - centre) * (each - centre) * weights);
+    const uint32_t alignment = ARCH == 3510 ? sizeof(float) : BLOCK_BYTES;
+    call.Write(mean, centre, 0, alignment);
+    call.Write(variance, spread * (corrects ? para.rRecWithCorrection : para.rRec), 0, alignment);
+}
+
+}  // namespace aqemu::lib
+
+namespace AscendC {
+
+// clang-format off
+#define AQ_FINALIZE (bool isReuseSource = false, const WelfordFinalizeConfig& config = WFFINALIZE_DEFAULT_CFG)
+#define AQ_STATISTICS AQ_FLOATS(mean), AQ_FLOATS(variance), AQ_FLOATS(means), AQ_FLOATS(squares)
+AQ_WITH_TEMPORARY(AQ_FINALIZE, WelfordFinalize, (AQ_STATISTICS), (const WelfordFinalizePara& para),
+    JoinColumns(tmp, config.isCorrection, mean, variance, means, squares, nullptr, para))
+AQ_WITH_TEMPORARY(AQ_FINALIZE, WelfordFinalize, (AQ_STATISTICS, const LocalTensor<int32_t>& counts),
+                  (const WelfordFinalizePara& para),
+    const Tensor weights = counts;
+    JoinColumns(tmp, config.isCorrection, mean, variance, means, squares, &weights, para))
+#undef AQ_STATISTICS
+#undef AQ_FINALIZE
+#undef AQ_AFFINE
+#undef AQ_FLOATS
+// clang-format on
+
+}  // namespace AscendC
