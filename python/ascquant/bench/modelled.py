@@ -53,7 +53,7 @@ SHARES: list[tuple[str, dict[str, Any], float | None, float | None]] = [
     ("add", {}, 0.9, 0.8),
     ("fill", {}, 0.9, 0.8),
 ]
-# Likewise for the dynamic quantizers, each of which goes through all the large shapes.
+# Likewise for the dynamic quantizers. Each that has a target goes through all the large shapes.
 _FP8, _FROM_FP8 = {"dst_type": "float8_e4m3fn"}, {"dtype": "float8_e4m3fn", "dst_type": "bfloat16"}
 DYNAMIC_SHARES: list[tuple[str, dict[str, Any], float | None, float | None]] = [
     ("dynamic_quant", {"dst_type": "int8"}, 0.9, 0.85),
@@ -148,9 +148,9 @@ def _cases(soc: str, every_shape: bool) -> Iterator[Case]:
             for routing in ("even", "skewed", "mostly-empty") if main else ("even",):
                 yield Case("large shapes", soc, Workload(op, *shape, routing, **types), share)
     for op, types, on_newer, on_older in DYNAMIC_SHARES:
-        share = partial(_share, on_newer if soc == NEWER else on_older)
-        for shape in large:
-            yield Case("large shapes", soc, Workload(op, *shape, **types), share)
+        least = on_newer if soc == NEWER else on_older
+        for shape in large if least or every_shape else large[:1]:
+            yield Case("large shapes", soc, Workload(op, *shape, **types), partial(_share, least))
     published = Workload("add", ADD_SIDE, ADD_SIDE, dtype="float16")
     yield Case("the published Add", soc, published, partial(_against_published, soc))
     for op, dst_type in GROUPED_DEFAULTS.items():
