@@ -14,21 +14,25 @@ __aicore__ inline void Swiglu(const Tile<float>& dst, const Tile<X>& gates, cons
     for (uint32_t at = 0; at < count; at += bench.length) {
         const Ordered v(PieceLength(at, count, bench.length));
         const Tile<float> result = dst[at];
-        Tile<float> gate = Floats(clamps ? spare : result, gates[at], v.Count());
         if (clamps) {
-            // Zero times NaN or inf brings back what the clamp hides.
-            v.Mins(result, gate, activation.limit);
-            v.Axpy(result, gate, 0.0f);
-            gate = result;
+            // Zero times NaN or inf keeps what the clamps would hide.
+            v.Muls(spare, Floats(spare, ups[at], v.Count()), 0.0f);
         }
-        v.Muls(spare, gate, -activation.alpha);
+        Tile<float> gate = Floats(result, gates[at], v.Count());
+        if (clamps) {
+            v.Mul(spare, spare, gate);
+            v.Mins(result, gate, activation.limit);
+            gate = result;
+            v.Axpy(spare, gate, -activation.alpha);
+        } else {
+            v.Muls(spare, gate, -activation.alpha);
+        }
         v.Exp(spare, spare);
         v.Adds(spare, spare, 1.0f);
         Reciprocals(spare, spare, v.Count(), bench);
         v.Mul(result, gate, spare);
         Tile<float> up = Floats(spare, ups[at], v.Count());
         if (clamps) {
-            v.Axpy(result, up, 0.0f);
             v.Mins(spare, up, activation.limit);
             v.Maxs(spare, spare, -activation.limit);
             up = spare;

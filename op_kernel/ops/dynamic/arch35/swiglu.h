@@ -18,22 +18,20 @@ __simd_vf__ inline void SwigluInRegisters(__ubuf__ float* dst, const __ubuf__ X*
         LoadWide(gate, (__ubuf__ X*)gates + i * LANES<float>, all);
         LoadWide(up, (__ubuf__ X*)ups + i * LANES<float>, all);
         if constexpr (clamps) {
-            // Zero times NaN or inf brings back what the clamp hides.
-            Reg::Muls(spare, gate, 0.0f, all);
+            // Zero times NaN or inf keeps what the clamps would hide.
+            Reg::Muls(spare, up, 0.0f, all);
+            Reg::Mul(spare, spare, gate, all);
             Reg::Mins(gate, gate, limit, all);
-            Reg::Add(gate, gate, spare, all);
+            Reg::Mins(up, up, limit, all);
+            Reg::Maxs(up, up, negativeLimit, all);
+            Reg::Axpy(spare, gate, negativeAlpha, all);
+        } else {
+            Reg::Muls(spare, gate, negativeAlpha, all);
         }
-        Reg::Muls(spare, gate, negativeAlpha, all);
         Reg::Exp(spare, spare, all);
         Reg::Adds(spare, spare, 1.0f, all);
         Reg::Div(spare, one, spare, all);
         Reg::Mul(gate, gate, spare, all);
-        if constexpr (clamps) {
-            Reg::Muls(spare, up, 0.0f, all);
-            Reg::Add(gate, gate, spare, all);
-            Reg::Mins(up, up, limit, all);
-            Reg::Maxs(up, up, negativeLimit, all);
-        }
         Reg::Adds(up, up, bias, all);
         Reg::Mul(gate, gate, up, all);
         Reg::StoreAlign(dst + i * LANES<float>, gate, all);
