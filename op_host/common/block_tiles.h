@@ -35,37 +35,47 @@ inline ge::graphStatus ReadOptionalList(const gert::TilingContext& context, size
     return ge::GRAPH_SUCCESS;
 }
 
-inline ge::graphStatus ShareBands(gert::TilingContext& context, const BlockWork& work, BlockTiling& tiling)
+// A dequantizer may cut a square, since all its rows have the same descales.
+inline bool TilesHoldBands(Block block, const BlockWork& work)
+{
+    return block == Block::MX_COLUMN || (block == Block::SQUARE && work.quantizes);
+}
+
+inline ge::graphStatus ShareBlocks(gert::TilingContext& context, const BlockWork& work, BlockTiling& tiling)
 {
     constexpr int64_t LEAST_SHARE = 2048;
     const int64_t available = VectorCores(context);
     AQ_REQUIRE(available > 0, "the platform reports no vector cores");
-    const int64_t height = BandRows(tiling.block);
-    const int64_t bands = std::max<int64_t>(tiling.rows / tiling.matrixRows * CeilDiv(tiling.matrixRows, height), 1);
+    const int64_t band = BandRows(tiling.block);
+    const int64_t height = TilesHoldBands(tiling.block, work) || tiling.matrixRows < band ? band : 1;
+    const int64_t units = std::max<int64_t>(tiling.rows / tiling.matrixRows * tiling.PaddedMatrixRows() / height, 1);
     const int64_t columns = std::max<int64_t>(tiling.columns, 1);
     // Short rows cost as much as they take in UB.
     const double elements = static_cast<double>(tiling.rows) * static_cast<double>(RoundUp(columns, MX_PAIR));
     const int64_t wanted = HasRegisterApi(context) ? std::llround(std::min(elements / LEAST_SHARE, 1e9))
                                                    : WorthwhileCores(elements, work.elementsPerStart);
     const int64_t cores = std::clamp<int64_t>(wanted, 1, available);
-    // With groups, a core finishes a band that starts in its rows.
-    const Grid grid = height > 1 ? ChooseGrid(bands, columns, cores, 2 * BLOCK_SIDE, 64, tiling.groups > 0)
-                      : tiling.block == Block::TOKEN && work.quantizes
-                          ? Grid{CeilDiv(bands, cores), columns}
-                          : ChooseGrid(bands, columns, cores, SPLIT_UNIT, 8);
-    tiling.coreBands = grid.coreRows;
+    Grid grid = {CeilDiv(units, cores), columns};
+    if (height > 1) {
+        // With groups, a core finishes a band that starts in its rows.
+        grid = ChooseGrid(units, columns, cores, 2 * BLOCK_SIDE, 64, tiling.groups > 0);
+    } else if (tiling.block != Block::TOKEN || !work.quantizes) {
+        grid = ChooseGrid(units, columns, cores, SPLIT_UNIT, 8);
+    }
+    tiling.coreRows = grid.coreRows * height;
     tiling.coreColumns = grid.coreColumns;
     tiling.coresAcross = static_cast<uint16_t>(CeilDiv(columns, grid.coreColumns));
-    return context.SetBlockDim(static_cast<uint32_t>(CeilDiv(bands, grid.coreRows)) * tiling.coresAcross);
+    return context.SetBlockDim(static_cast<uint32_t>(CeilDiv(units, grid.coreRows)) * tiling.coresAcross);
 }
 
 // How many elements of a tile fit UB, with the tiling's buffers and piece.
 inline int64_t RoomForTile(const gert::TilingContext& context, const BlockWork& work, const BlockTiling& tiling)
 {
     const UbNeed hifloat8 = work.quantizes ? Hifloat8EncoderUb(false) : UbNeed{0, HIFLOAT8_TABLE_BYTES};
-    const UbNeed pieces = WorkbenchUb(!work.quantizes) + (work.codes == ge::DT_HIFLOAT8 ? hifloat8 : UbNeed{});
-    const int64_t room = UsableUbBytes(context) - BLOCK_SCALES_BYTES - (tiling.groups > 0 ? GROUP_WALKER_BYTES : 0) -
-                         (HasRegisterApi(context) ? 0 : pieces.For(tiling.piece));
+    const bool takesMore = work.codes == ge::DT_HIFLOAT8 && !HasRegisterApi(context);
+    const UbNeed pieces = WorkbenchUb(ArchOf(context), !work.quantizes) + (takesMore ? hifloat8 : UbNeed{});
+    const int64_t room = UsableUbBytes(context) - pieces.For(tiling.piece) - DOUBLE_BUFFER * DESCALE_BYTES -
+                         (tiling.groups > 0 ? GROUP_WALKER_BYTES : 0);
     return room / (tiling.buffers * work.queued + work.held) / SPLIT_UNIT * SPLIT_UNIT;
 }
 
@@ -86,14 +96,15 @@ inline bool FitTile(const gert::TilingContext& context, const BlockWork& work, i
 inline ge::graphStatus ChooseBlockTiles(const gert::TilingContext& context, const BlockWork& work, BlockTiling& tiling)
 {
     const Block block = tiling.block;
-    const bool holdsBands = block == Block::MX_COLUMN || (block == Block::SQUARE && work.quantizes);
+    const bool holdsBands = TilesHoldBands(block, work);
     // A row that does not fit is read twice, in parts.
     const bool holdsRows =
         block == Block::TOKEN && work.quantizes && FitTile(context, work, tiling.coreColumns, tiling);
     AQ_REQUIRE(holdsRows || FitTile(context, work, holdsBands ? BandRows(block) * ROW_UNIT : 8 * SPLIT_UNIT, tiling),
                "a UB of %ld bytes is too small for one tile", UsableUbBytes(context));
     const int64_t room = RoomForTile(context, work, tiling);
-    const int64_t length = std::min(room, MAX_TILE);
+    // A dequantizer reads half as many bytes.
+    const int64_t length = std::min(room, work.quantizes ? MAX_TILE : 2 * MAX_TILE);
     int64_t columns = tiling.coreColumns;
     int64_t rows = BandRows(block);
     if (holdsBands) {
@@ -106,8 +117,12 @@ inline ge::graphStatus ChooseBlockTiles(const gert::TilingContext& context, cons
         if (!holdsRows) {
             columns = std::min(columns, RoundUp(CeilDiv(columns, CeilDiv(columns, length)), SPLIT_UNIT));
         }
-        const int64_t most = rows > 1 ? rows : columns >= tiling.columns ? tiling.coreBands : 1;
-        const int64_t fitting = length / PitchOf(block, static_cast<uint32_t>(columns));
+        const int64_t most = rows > 1 || columns >= tiling.columns ? tiling.coreRows : 1;
+        // On the tensor API, rows that share a tile each fit a piece.
+        const int64_t fitting =
+            block == Block::TOKEN && work.quantizes && columns > tiling.piece && !HasRegisterApi(context)
+                ? 1
+                : length / PitchOf(block, static_cast<uint32_t>(columns));
         rows = std::clamp<int64_t>(fitting, 1, std::min<int64_t>(most, TILE_ROWS));
     }
     tiling.tileRows = static_cast<uint8_t>(rows);
@@ -129,7 +144,7 @@ inline ge::graphStatus SplitBlocks(gert::TilingContext& context, const gert::Sha
     }
     tiling.matrixRows = BandRows(tiling.block) > 1 ? std::max<int64_t>(shape.GetDim(last - 1), 1) : 1;
     tiling.descaleBytes = static_cast<uint8_t>(ge::GetSizeByDataType(descales));
-    AQ_TRY(ShareBands(context, work, tiling));
+    AQ_TRY(ShareBlocks(context, work, tiling));
     return ChooseBlockTiles(context, work, tiling);
 }
 

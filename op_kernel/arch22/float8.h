@@ -79,32 +79,33 @@ __aicore__ inline void EncodeFloat8(const Tile<uint8_t>& codes, const Tile<float
     pairs.Or(As<Short>(codes), spare, signs);
 }
 
-// A code's fields move to their places in a half, whose Cast then deals with subnormals, inf and NaN.
+// A code's fields move to their places in a half, whose Cast then deals with subnormals, inf and NaN. Needs a
+// FloatsOverflow.
 template <Format format>
 __aicore__ inline void DecodeFloat8(const Tile<float>& dst, const Tile<uint8_t>& codes, const Scratch& scratch,
                                     uint32_t count)
 {
     const Ordered v(count);
     const Tile<int16_t> bits = As<int16_t>(scratch.a);
-    const Tile<int16_t> spare = As<int16_t>(scratch.b);
-    v.Cast(As<half>(spare), As<int8_t>(codes), RoundMode::CAST_NONE);
-    v.Cast(bits, As<half>(spare), RoundMode::CAST_RINT);
+    const Tile<half> halves = As<half>(bits);
+    const Tile<half> spare = As<half>(dst);
+    v.Cast(halves, As<int8_t>(codes), RoundMode::CAST_NONE);
+    v.Cast(bits, halves, RoundMode::CAST_RINT);
     if constexpr (format == Format::E5M2) {
         v.Muls(bits, bits, int16_t{1 << 8});
-        v.Cast(dst, As<half>(bits), RoundMode::CAST_NONE);
     } else {
         static_assert(format == Format::E4M3);
-        // A half's exponent has one more bit. Only NaN sets it, by the carry out of its code's ones.
-        const Tile<int16_t> fields = As<int16_t>(dst);
+        // A half's exponent has one more bit, which here repeats the sign.
         v.Muls(bits, bits, int16_t{1 << 7});
-        KeepBits(spare, bits, 0x3F80, count);
-        v.Adds(spare, spare, int16_t{0x80});
-        KeepBits(fields, spare, 0x4000, count);
-        KeepBits(spare, bits, 0xBF80, count);
-        OrBits(spare, fields, count);
-        v.Cast(dst, As<half>(spare), RoundMode::CAST_NONE);
-        v.Muls(dst, dst, 256.0f);  // the biases are 15 and 7
+        v.Duplicate(As<int16_t>(spare), static_cast<int16_t>(0xBF80));
+        v.And(bits, bits, As<int16_t>(spare));
+        // NaN's code has become 1.875, and the largest number 1.75. Only the first overflows, and zero times inf is
+        // NaN.
+        v.Muls(spare, halves, static_cast<half>(36000.0f));
+        v.Muls(halves, halves, static_cast<half>(256.0f));  // the biases are 15 and 7
+        v.Axpy(halves, spare, static_cast<half>(0.0f));
     }
+    v.Cast(dst, halves, RoundMode::CAST_NONE);
 }
 
 }  // namespace aq

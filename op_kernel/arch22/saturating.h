@@ -33,13 +33,11 @@ public:
         } else if constexpr (format == Format::E2M1) {
             EncodeFloat4(codes, values, spare, count);
         } else {
-            // Small integers come only from half. The first cast does the rounding and turns NaN into 0; the second
-            // disturbs only values that the third clamps.
+            // Small integers come only from half. Rounded to odd, that stays off every tie that its float was not on.
             using Code = Either<format == Format::I4, AscendC::int4b_t, int8_t>;
             const Ordered v(count);
-            v.Cast(spare, values, RoundMode::CAST_RINT);
-            v.Cast(As<half>(values), spare, RoundMode::CAST_RINT);
-            v.Cast(As<Code>(codes), As<half>(values), RoundMode::CAST_RINT);
+            v.Cast(As<half>(spare), values, RoundMode::CAST_ODD);
+            v.Cast(As<Code>(codes), As<half>(spare), RoundMode::CAST_RINT);
         }
     }
 

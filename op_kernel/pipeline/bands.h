@@ -26,20 +26,14 @@ __aicore__ inline uint32_t CoreDown(const BlockTiling& tiling)
 // For blocks that ignore the groups. A list can still end the rows early.
 class EvenBands {
 public:
-    __aicore__ inline explicit EvenBands(const BlockTiling& tiling) : tiling_(tiling), height_(BandRows(tiling.block))
+    // Rows of no columns have nothing to read, and their descales are those of padding.
+    __aicore__ inline explicit EvenBands(const BlockTiling& tiling)
+        : tiling_(tiling),
+          height_(BandRows(tiling.block)),
+          rows_(Share(CoreDown(tiling), tiling.coreRows,
+                      height_ == 1 ? tiling.rows : tiling.rows / tiling.matrixRows * tiling.PaddedMatrixRows())),
+          paddingStart_(tiling.columns > 0 ? rows_.end : 0)
     {
-        if (height_ == 1) {
-            bands_ = Share(CoreDown(tiling), tiling.coreBands, tiling.rows);
-            row_ = bands_.begin;
-        } else {
-            const int64_t inMatrix = (tiling.matrixRows + height_ - 1) / height_;
-            bands_ = Share(CoreDown(tiling), tiling.coreBands, tiling.rows / tiling.matrixRows * inMatrix);
-            matrixEnd_ = (bands_.begin / inMatrix + 1) * tiling.matrixRows;
-            row_ = matrixEnd_ - tiling.matrixRows + bands_.begin % inMatrix * height_;
-        }
-        bandEnd_ = row_;
-        // Rows of no columns have nothing to read, and their descales are those of padding.
-        paddingStart_ = tiling.columns > 0 ? tiling.rows : 0;
     }
 
     // Only where a band is one row.
@@ -47,8 +41,8 @@ public:
     __aicore__ inline void EndWithList(TPipe& pipe, GM_ADDR list)
     {
         GroupWalker<Index> groups(pipe, list, {tiling_.rows, 1, tiling_.groups, tiling_.holdsCounts});
-        int64_t row = row_;
-        while (row < bands_.end && groups.Seek(row)) {
+        int64_t row = rows_.begin;
+        while (row < paddingStart_ && groups.Seek(row)) {
             row = groups.End();
         }
         paddingStart_ = row < paddingStart_ ? row : paddingStart_;
@@ -56,29 +50,39 @@ public:
 
     __aicore__ inline bool Next(Band& band)
     {
-        if (bands_.begin >= bands_.end) {
-            return false;
+        if (height_ > 1) {
+            return NextInMatrix(band);
         }
-        const bool isPadding = row_ >= paddingStart_;
-        if (height_ == 1) {
-            bandEnd_ = isPadding || bands_.end < paddingStart_ ? bands_.end : paddingStart_;
-        } else if (row_ == bandEnd_) {
-            matrixEnd_ += row_ == matrixEnd_ ? tiling_.matrixRows : 0;
-            bandEnd_ += PieceLength(row_, matrixEnd_, height_);
-        }
-        band = {row_, bands_.begin, PieceLength(row_, bandEnd_, tiling_.tileRows), isPadding, {0, 0}};
-        row_ += band.rows;
-        bands_.begin += height_ == 1 ? band.rows : row_ == bandEnd_;
-        return true;
+        const int64_t row = rows_.begin;
+        const bool isPadding = row >= paddingStart_;
+        band = {row, row, PieceLength(row, isPadding ? rows_.end : paddingStart_, tiling_.tileRows), isPadding, {0, 0}};
+        rows_.begin += band.rows;
+        return band.rows > 0;
     }
 
 private:
+    __aicore__ inline bool NextInMatrix(Band& band)
+    {
+        const int64_t padded = tiling_.PaddedMatrixRows();
+        int64_t matrix = rows_.begin / padded;
+        if (rows_.begin - matrix * padded >= tiling_.matrixRows) {
+            rows_.begin = ++matrix * padded;
+        }
+        if (rows_.begin >= rows_.end) {
+            return false;
+        }
+        const int64_t row = rows_.begin - matrix * padded;
+        const int64_t descaleRow = rows_.begin / height_;
+        const uint32_t inBand = PieceLength(rows_.begin, (descaleRow + 1) * height_, tiling_.tileRows);
+        const uint32_t rows = PieceLength(row, tiling_.matrixRows, PieceLength(rows_.begin, rows_.end, inBand));
+        band = {matrix * tiling_.matrixRows + row, descaleRow, rows, false, {0, 0}};
+        rows_.begin += rows;
+        return true;
+    }
+
     const BlockTiling& tiling_;
     uint32_t height_;
-    Span bands_;  // those that are left
-    int64_t row_;
-    int64_t bandEnd_;
-    int64_t matrixEnd_ = 0;
+    Span rows_;  // those that are left
     int64_t paddingStart_;
 };
 
@@ -89,7 +93,7 @@ class GroupBands {
 public:
     __aicore__ inline GroupBands(TPipe& pipe, GM_ADDR list, const BlockTiling& tiling)
         : groups_(pipe, list, {tiling.rows, 1, tiling.groups, tiling.holdsCounts}),
-          rows_(Share(CoreDown(tiling), tiling.coreBands * MX_PAIR, tiling.rows)),
+          rows_(Share(CoreDown(tiling), tiling.coreRows, tiling.rows)),
           descaleRows_(tiling.rows / MX_PAIR + tiling.groups),
           isLastCore_(rows_.end == tiling.rows)
     {

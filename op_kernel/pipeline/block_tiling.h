@@ -30,21 +30,19 @@ AQ_HOST_AND_DEVICE constexpr uint32_t PitchOf(Block block, uint32_t columns)
     return (columns + unit - 1) & ~(unit - 1);
 }
 
-// A tile has at most this many rows, and this many blocks. An MX block along a row counts twice.
+// A tile has at most this many rows, and this many blocks.
 constexpr uint32_t TILE_ROWS = 128;
 constexpr uint32_t TILE_BLOCKS = 1024;
 // A buffer of its descales, as they are stored.
 constexpr uint32_t DESCALE_BYTES = TILE_BLOCKS;
-// A buffer with a word for each block.
-constexpr uint32_t BLOCK_WORDS_BYTES = TILE_BLOCKS * sizeof(float);
 
-// The tensor is a stack of matrices, and the cores form a grid over its bands and columns. Where a band is one row, a
+// The tensor is a stack of matrices, and the cores form a grid over its rows and columns. Where a band is one row, a
 // tile is whole rows or a part of one. Else it is rows of one band. The short fields keep this within a cache line.
 struct BlockTiling {
     int64_t rows;  // of all the matrices
     int64_t matrixRows;
     int64_t columns;
-    int64_t coreBands;
+    int64_t coreRows;
     int64_t coreColumns;
     uint32_t groups;  // 0 without a list
     uint32_t tileColumns;
@@ -57,6 +55,12 @@ struct BlockTiling {
     uint8_t holdsCounts;
     Block block;
     ScaleRule rule;
+
+    // Cores count rows as if each matrix were padded to whole bands.
+    AQ_HOST_AND_DEVICE constexpr int64_t PaddedMatrixRows() const
+    {
+        return (matrixRows + BandRows(block) - 1) & -static_cast<int64_t>(BandRows(block));
+    }
 
     // The elements in a tile's buffer.
     AQ_HOST_AND_DEVICE constexpr uint32_t TileLength() const

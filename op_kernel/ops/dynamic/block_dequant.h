@@ -13,12 +13,13 @@ public:
     __aicore__ inline BlockDequant(TPipe& pipe, GM_ADDR y, GM_ADDR descale, GM_ADDR x, const BlockTiling& tiling)
         : tiling_(tiling),
           tiles_(tiling),
+          bench_(pipe, tiling),
           y_(pipe, y, tiling.TileLength(), BYPASS_CACHE, tiling.buffers),
           x_(pipe, x, BytesOf<to>(tiling.TileLength()), tiling.buffers),
           descales_(pipe, descale, DESCALE_BYTES),
-          bench_(pipe, tiling, true),
           dequantizer_(pipe, tiling)
     {
+        bench_.AllocateRest(pipe, true);
     }
 
     template <typename Bands>
@@ -53,10 +54,10 @@ private:
 
     const BlockTiling& tiling_;
     BlockTiles tiles_;
+    Workbench bench_;
     TileReader<uint8_t> y_;
     TileWriter<uint8_t> x_;
     TileReader<uint8_t> descales_;
-    Workbench bench_;
     BlockDequantizer<from, to> dequantizer_;
 };
 

@@ -13,17 +13,20 @@ namespace aq {
 template <typename Source, Format format, bool mx>
 class BlockQuant {
 public:
-    __aicore__ inline BlockQuant(TPipe& pipe, Source& source, GM_ADDR y, GM_ADDR descale, const BlockTiling& tiling)
+    template <typename... Options>
+    __aicore__ inline BlockQuant(TPipe& pipe, GM_ADDR x, GM_ADDR y, GM_ADDR descale, const BlockTiling& tiling,
+                                 const Options&... ofSource)
         : tiling_(tiling),
           tiles_(tiling),
           rule_(RuleFor<format>(tiling.rule, mx)),
-          source_(source),
-          y_(pipe, y, tiling.TileLength(), tiling.buffers),
-          descales_(pipe, descale, DESCALE_BYTES),
           quantizer_(pipe, tiling),
-          bench_(pipe, tiling, false),
-          maxima_(bench_)
+          bench_(pipe, tiling),
+          y_(pipe, y, tiling.TileLength(), tiling.buffers),
+          source_(pipe, x, tiling, ofSource...),
+          descales_(pipe, descale, DESCALE_BYTES)
     {
+        bench_.AllocateRest(pipe, false);
+        Maxima::Prepare(bench_);
     }
 
     template <typename Bands>
@@ -40,28 +43,30 @@ public:
     }
 
 private:
+    using Values = Tile<typename Source::Value>;
+    using Maxima = BlockMaxima<typename Source::Value, mx>;
+
     __aicore__ inline void Quantize(const Band& band)
     {
         BlockTile tile = tiles_.First(band);
         // A row that is wider than a tile is read twice, first for its descale alone.
         const bool isWide = !mx && tile.block == Block::TOKEN && !tiles_.IsLast(tile);
         if (isWide) {
-            maxima_.Clear(tile);
+            Maxima::Clear(tile, bench_);
             for (bool more = !band.isPadding; more; more = tiles_.Advance(tile)) {
-                maxima_.Raise(source_.Read(tile, bench_), tile);
+                Maxima::Raise(source_.Read(tile, bench_), tile, bench_);
                 source_.Release();
             }
             WriteDescales(band, tile);
             tile = tiles_.First(band);
         }
         do {
-            const Tile<typename Source::Value> values =
-                band.isPadding ? Tile<typename Source::Value>() : source_.Read(tile, bench_);
+            const Values values = band.isPadding ? Values() : source_.Read(tile, bench_);
             // Padding gets the descales of zeros, but has none where the blocks follow the groups.
             if (!isWide && !(band.isPadding && tile.block == Block::MX_COLUMN)) {
-                maxima_.Clear(tile);
+                Maxima::Clear(tile, bench_);
                 if (!band.isPadding) {
-                    maxima_.Raise(values, tile);
+                    Maxima::Raise(values, tile, bench_);
                 }
                 WriteDescales(band, tile);
             }
@@ -75,7 +80,6 @@ private:
     __aicore__ inline void WriteDescales(const Band& band, const BlockTile& tile)
     {
         if (tile.Descales() > 0) {
-            maxima_.Finish(tile);
             const Tile<uint8_t> descales = descales_.Acquire();
             FindDescales<mx>(descales, tile, rule_, tiling_.descaleBytes, bench_);
             descales_.Write(descales, tiles_.DescaleStart(band.descaleRow, tile),
@@ -83,7 +87,7 @@ private:
         }
     }
 
-    __aicore__ inline void WriteCodes(const BlockTile& tile, const Tile<typename Source::Value>& values, bool isPadding)
+    __aicore__ inline void WriteCodes(const BlockTile& tile, const Values& values, bool isPadding)
     {
         const Tile<uint8_t> y = y_.Acquire();
         if (isPadding) {
@@ -109,12 +113,11 @@ private:
     const BlockTiling& tiling_;
     BlockTiles tiles_;
     Rule rule_;
-    Source& source_;
-    TileWriter<uint8_t> y_;
-    TileWriter<uint8_t> descales_;
     BlockQuantizer<typename Source::Value, format> quantizer_;
     Workbench bench_;
-    BlockMaxima<typename Source::Value, mx> maxima_;
+    TileWriter<uint8_t> y_;
+    Source source_;
+    TileWriter<uint8_t> descales_;
 };
 
 // Per token, or in blocks with float descales.
@@ -122,16 +125,14 @@ template <typename X, Format format>
 __aicore__ inline void DynamicQuant(GM_ADDR x, GM_ADDR y, GM_ADDR descale, const BlockTiling& tiling)
 {
     TPipe pipe;
-    PlainSource<X> source(pipe, x, tiling, tiling.columns);
-    BlockQuant<PlainSource<X>, format, false>(pipe, source, y, descale, tiling).Run(EvenBands(tiling));
+    BlockQuant<PlainSource<X>, format, false>(pipe, x, y, descale, tiling, tiling.columns).Run(EvenBands(tiling));
 }
 
 template <typename X, Format format>
 __aicore__ inline void DynamicMxQuant(GM_ADDR x, GM_ADDR list, GM_ADDR y, GM_ADDR descale, const BlockTiling& tiling)
 {
     TPipe pipe;
-    PlainSource<X> source(pipe, x, tiling, tiling.columns);
-    BlockQuant<PlainSource<X>, format, true> kernel(pipe, source, y, descale, tiling);
+    BlockQuant<PlainSource<X>, format, true> kernel(pipe, x, y, descale, tiling, tiling.columns);
     RunOnMxBands(pipe, list, tiling, kernel);
 }
 
@@ -140,8 +141,7 @@ __aicore__ inline void SwigluQuant(GM_ADDR x, GM_ADDR list, GM_ADDR y, GM_ADDR d
                                    const Activation& activation)
 {
     TPipe pipe;
-    SwigluSource<X> source(pipe, x, tiling, activation);
-    BlockQuant<SwigluSource<X>, format, mx> kernel(pipe, source, y, descale, tiling);
+    BlockQuant<SwigluSource<X>, format, mx> kernel(pipe, x, y, descale, tiling, activation);
     EvenBands bands(tiling);
     if (tiling.listBytes == sizeof(int32_t)) {
         bands.EndWithList<int32_t>(pipe, list);

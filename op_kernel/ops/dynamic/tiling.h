@@ -11,12 +11,13 @@ struct Activation {
     float bias;
 };
 
-// Three buffers of words for each block, and the queue of descales.
-constexpr uint32_t BLOCK_SCALES_BYTES = 3 * BLOCK_WORDS_BYTES + DOUBLE_BUFFER * DESCALE_BYTES;
-
-// The tensor API's Workbench, by the elements of a piece: floats, a spare int16 for each, and three repeats of
-// constants. A decoder needs another word for each.
-AQ_HOST_AND_DEVICE constexpr UbNeed WorkbenchUb(bool decodes) { return {decodes ? 10 : 6, BANK_SHIFT + 3 * 256}; }
+// A Workbench, by the elements of a piece. The tensor API needs a float and an int16 for each, another word to decode
+// it, and three repeats of constants.
+AQ_HOST_AND_DEVICE constexpr UbNeed WorkbenchUb(Arch arch, bool decodes)
+{
+    constexpr int64_t WORDS = TILE_BLOCKS * sizeof(float);
+    return arch == Arch::arch35 ? UbNeed{0, 4 * WORDS} : UbNeed{decodes ? 10 : 6, 3 * WORDS + BANK_SHIFT + 3 * 256};
+}
 
 }  // namespace aq
 

@@ -6,111 +6,123 @@
 
 namespace aq {
 
-// After Clear, any number of Raises and Finish, they are in the workbench's maxima, where inf also stands for NaN. Only
-// whole rows take several Raises. A square's tile is one block.
+// After Clear and Raise, they are in the workbench's maxima, where inf also stands for NaN. Only a whole row may take
+// several Raises. A square's tile is one block.
 template <typename X, bool mx>
 class BlockMaxima {
 public:
-    __aicore__ inline explicit BlockMaxima(const Workbench& bench)
-        : bench_(bench), cells_(As<int32_t>(bench.factors)), limit_(bench.length * sizeof(float) / sizeof(X))
+    __aicore__ static inline void Prepare(const Workbench& bench) { PrepareMasks<X>(bench.masks); }
+
+    __aicore__ static inline void Clear(const BlockTile& tile, const Workbench& bench)
     {
-        PrepareMasks<X>(bench.Masks());
+        ZeroWords(As<int32_t>(bench.maxima), tile.Blocks());
     }
 
-    __aicore__ inline void Clear(const BlockTile& tile) const
-    {
-        if (HasLongBlocks(tile)) {
-            ZeroWords(cells_, AscendC::AlignUp(tile.Blocks() * CELL, REPEAT_WORDS));
-        } else {
-            ZeroWords(As<int32_t>(bench_.maxima), tile.Blocks());
-        }
-    }
-
-    __aicore__ inline void Raise(const Tile<X>& x, const BlockTile& tile) const
+    __aicore__ static inline void Raise(const Tile<X>& x, const BlockTile& tile, const Workbench& bench)
     {
         if (mx && tile.block == Block::MX_COLUMN) {
             for (uint32_t half = 0; half * MX_BLOCK < tile.rows; ++half) {
-                DownColumns(bench_.maxima[half * tile.pitch], x[half * MX_BLOCK * tile.pitch], tile.RowsOfHalf(half),
-                            tile.pitch);
+                DownColumns(bench.maxima[half * tile.pitch], x[half * MX_BLOCK * tile.pitch], tile.RowsOfHalf(half),
+                            tile.pitch, bench);
             }
             return;
         }
-        for (Piece piece(tile, limit_, tile.block != Block::TOKEN); piece.Next();) {
-            const Tile<int32_t> cells = FoldToCells(x[piece.At()], piece.Count());
-            if (!HasLongBlocks(tile)) {
-                Reduce(bench_.maxima[piece.At() / WIDTH], cells, piece.Count() / WIDTH);
-                continue;
+        // A piece's magnitudes fill the workbench's floats.
+        for (Piece piece(tile, bench.length * sizeof(float) / sizeof(X), tile.block != Block::TOKEN); piece.Next();) {
+            Cells cells = FoldToCells(x[piece.At()], piece.Count(), bench);
+            if (mx || tile.block == Block::ROW) {
+                const uint32_t repeats = AscendC::DivCeil(piece.Count() / WIDTH, REPEAT_BLOCKS);
+                AscendC::ReduceDataBlock<AscendC::ReduceType::MAX>(
+                    bench.maxima[piece.At() / WIDTH], Ordinary(cells.words, piece.Count() / WIDTH * CELL),
+                    int32_t{REPEAT_WORDS}, static_cast<int32_t>(repeats), 1, 1, REPEAT_BLOCKS);
+                AscendC::PipeBarrier<PIPE_V>();
+            } else if (tile.Blocks() > 1) {
+                ReduceRows(bench.maxima[piece.row], cells, piece);
+            } else {
+                // A tile of one block is the only kind that cuts a row.
+                ReduceRows(bench.spare, cells, piece);
+                Ordered(1).Max(bench.maxima, bench.maxima, bench.spare);
             }
-            // Only in 32-bit lanes may a repeat take up the result of the one before.
-            const uint32_t inRow = piece.columns / WIDTH;
-            for (uint32_t row = 0; row < piece.rows; ++row) {
-                const Tile<int32_t> running = cells_[(piece.row + row) * CELL];
-                AscendC::Max(running, cells[row * inRow * CELL], running, uint64_t{CELL}, static_cast<uint8_t>(inRow),
-                             {1, 1, 1, 0, 1, 0});
-            }
-            AscendC::PipeBarrier<PIPE_V>();
-        }
-    }
-
-    __aicore__ inline void Finish(const BlockTile& tile) const
-    {
-        if (HasLongBlocks(tile)) {
-            Reduce(bench_.maxima, cells_, tile.Blocks());
         }
     }
 
 private:
     using Bits = MagnitudeBits<X>;
-    static constexpr bool NARROW = sizeof(X) == 2;
     // The elements for each cell.
     static constexpr uint32_t WIDTH = mx ? MX_BLOCK : BLOCK_SIDE;
 
-    // Those keep a cell each until Finish.
-    __aicore__ static inline bool HasLongBlocks(const BlockTile& tile) { return !mx && tile.block != Block::ROW; }
+    // Two buffers, between which Fold goes back and forth.
+    template <typename T>
+    struct Folding {
+        __aicore__ inline void Halve(uint32_t count)
+        {
+            const Tile<T> folded = spare;
+            Fold(folded, words, count);
+            spare = words;
+            words = folded;
+        }
 
-    // Halves the magnitudes again and again, between the two buffers.
-    __aicore__ inline Tile<int32_t> FoldToCells(const Tile<X>& x, uint32_t count) const
+        Tile<T> words;
+        Tile<T> spare;
+    };
+    using Cells = Folding<int32_t>;
+
+    __aicore__ static inline Cells FoldToCells(const Tile<X>& x, uint32_t count, const Workbench& bench)
     {
-        Tile<Bits> from = As<Bits>(bench_.floats);
-        Tile<Bits> to = As<Bits>(bench_.shorts);
-        FindMagnitudes(As<int16_t>(from), x, bench_.Masks(), count);
+        Folding<Bits> magnitudes = {As<Bits>(bench.floats), As<Bits>(bench.shorts)};
+        FindMagnitudes(As<int16_t>(bench.floats), x, bench.masks, count);
         for (uint32_t left = WIDTH; left > AscendC::ONE_BLK_SIZE / sizeof(X); left /= 2, count /= 2) {
-            Fold(to, from, count);
-            const Tile<Bits> folded = to;
-            to = from;
-            from = folded;
+            magnitudes.Halve(count);
         }
-        if constexpr (NARROW) {
-            Ordered(count).Cast(As<float>(to), As<X>(from), RoundMode::CAST_NONE);
-            Fold(As<int32_t>(from), As<int32_t>(to), count);
+        if constexpr (sizeof(X) == sizeof(float)) {
+            return magnitudes;
+        } else {
+            Cells cells = {As<int32_t>(magnitudes.spare), As<int32_t>(magnitudes.words)};
+            Ordered(count).Cast(As<float>(cells.words), As<X>(magnitudes.words), RoundMode::CAST_NONE);
+            cells.Halve(count);
+            return cells;
         }
-        return As<int32_t>(from);
     }
 
-    // The reductions take only floats, so NaN becomes inf first. It writes a multiple of eight maxima.
-    __aicore__ static inline void Reduce(const Tile<float>& maxima, const Tile<int32_t>& cells, uint32_t count)
+    // The reductions take only floats, so NaN becomes inf first.
+    __aicore__ static inline Tile<float> Ordinary(const Tile<int32_t>& words, uint32_t count)
     {
-        Ordered(count * CELL).Mins(cells, cells, int32_t{INFINITY_BITS});
-        AscendC::ReduceDataBlock<AscendC::ReduceType::MAX>(maxima, As<float>(cells), int32_t{REPEAT_WORDS},
-                                                           static_cast<int32_t>(AscendC::DivCeil(count, CELL)), 1, 1,
-                                                           REPEAT_BLOCKS);
+        Ordered(count).Mins(words, words, int32_t{INFINITY_BITS});
+        return As<float>(words);
+    }
+
+    // A reduction takes one repeat of each row.
+    __aicore__ static inline void ReduceRows(const Tile<float>& maxima, Cells& cells, const Piece& piece)
+    {
+        uint32_t inRow = piece.columns / WIDTH;
+        for (; inRow > REPEAT_BLOCKS && inRow % 2 == 0; inRow /= 2) {
+            cells.Halve(piece.rows * inRow * CELL);
+        }
+        const uint8_t stride = static_cast<uint8_t>(inRow);
+        for (uint32_t at = REPEAT_WORDS; at < inRow * CELL; at += REPEAT_WORDS) {
+            const uint64_t lanes = PieceLength(at, inRow * CELL, REPEAT_WORDS);
+            AscendC::Max(cells.words, cells.words, cells.words[at], lanes, static_cast<uint8_t>(piece.rows),
+                         {1, 1, 1, stride, stride, stride});
+            AscendC::PipeBarrier<PIPE_V>();
+        }
+        AscendC::ReduceRepeat<AscendC::ReduceType::MAX>(
+            maxima, Ordinary(cells.words, piece.rows * inRow * CELL),
+            static_cast<int32_t>(PieceLength(0, inRow * CELL, REPEAT_WORDS)), static_cast<int32_t>(piece.rows), 1, 1,
+            stride, AscendC::ReduceOrder::ORDER_ONLY_VALUE);
         AscendC::PipeBarrier<PIPE_V>();
     }
 
-    __aicore__ inline void DownColumns(const Tile<float>& maxima, const Tile<X>& x, uint32_t rows, uint32_t pitch) const
+    __aicore__ static inline void DownColumns(const Tile<float>& maxima, const Tile<X>& x, uint32_t rows,
+                                              uint32_t pitch, const Workbench& bench)
     {
-        const Tile<Bits> magnitudes = As<Bits>(bench_.floats);
-        FindMagnitudes(As<int16_t>(magnitudes), x, bench_.Masks(), rows * pitch);
+        const Tile<Bits> magnitudes = As<Bits>(bench.floats);
+        FindMagnitudes(As<int16_t>(magnitudes), x, bench.masks, rows * pitch);
         for (; rows > 1; rows -= rows / 2) {
             Ordered(rows / 2 * pitch).Max(magnitudes, magnitudes, magnitudes[(rows - rows / 2) * pitch]);
         }
         const Tile<float> widened = Floats(maxima, As<X>(magnitudes), pitch);
         Ordered(pitch).Mins(As<int32_t>(maxima), As<int32_t>(widened), int32_t{INFINITY_BITS});
     }
-
-    const Workbench& bench_;
-    Tile<int32_t> cells_;
-    uint32_t limit_;  // of a piece, whose magnitudes fill the workbench's floats
 };
 
 }  // namespace aq

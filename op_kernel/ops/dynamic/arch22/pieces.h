@@ -12,31 +12,35 @@ namespace aq {
 constexpr uint32_t CELL = REPEAT_WORDS / REPEAT_BLOCKS;
 
 // Scratch for a piece, and the buffers with a word for each of a tile's blocks.
+//
+// An instruction takes twice as long if it writes to the bank of UB that it is about to read, and each 64 KiB has banks
+// of its own. So the floats come first in UB, then the queues of codes and of wider elements, and then the rest.
 struct Workbench {
-    __aicore__ inline Workbench(TPipe& pipe, const BlockTiling& tiling, bool decodes)
-        : length(tiling.piece),
-          floats(Allocate<float>(pipe, WorkbenchUb(decodes).For(length) + 3 * BLOCK_WORDS_BYTES)),
-          shorts(As<int16_t>(floats[length + BANK_SHIFT / sizeof(float)])),
-          constants(As<float>(shorts[length])),
-          maxima(constants[3 * REPEAT_WORDS]),
-          factors(maxima[TILE_BLOCKS]),
-          spare(factors[TILE_BLOCKS])
+    __aicore__ inline Workbench(TPipe& pipe, const BlockTiling& tiling)
+        : length(tiling.piece), floats(Allocate<float>(pipe, length * sizeof(float) + BANK_SHIFT))
     {
+    }
+
+    __aicore__ inline void AllocateRest(TPipe& pipe, bool decodes)
+    {
+        shorts = Allocate<int16_t>(pipe, WorkbenchUb(ARCH, decodes).For(length) - length * sizeof(float) - BANK_SHIFT);
+        masks = shorts[length];
+        ones = As<float>(masks)[2 * REPEAT_WORDS];
+        maxima = ones[REPEAT_WORDS];
+        factors = maxima[TILE_BLOCKS];
+        spare = factors[TILE_BLOCKS];
         if (!decodes) {
-            Ordered(REPEAT_WORDS).Duplicate(Ones(), 1.0f);
+            Ordered(REPEAT_WORDS).Duplicate(ones, 1.0f);
         }
     }
 
-    // Only for a decoder.
     __aicore__ inline Scratch ForDecoder() const { return {As<int32_t>(shorts), As<int32_t>(spare[TILE_BLOCKS]), {}}; }
-
-    __aicore__ inline Tile<float> Ones() const { return constants; }
-    __aicore__ inline Tile<int16_t> Masks() const { return As<int16_t>(constants[REPEAT_WORDS]); }
 
     uint32_t length;
     Tile<float> floats;
     Tile<int16_t> shorts;
-    Tile<float> constants;
+    Tile<int16_t> masks;
+    Tile<float> ones;
     Tile<float> maxima;
     Tile<float> factors;  // what each block is multiplied by
     Tile<float> spare;
@@ -89,7 +93,7 @@ __aicore__ inline void Reciprocals(const Tile<float>& dst, const Tile<float>& sr
                                    const Workbench& bench)
 {
     const uint8_t repeats = static_cast<uint8_t>(AscendC::DivCeil(count, REPEAT_WORDS));
-    AscendC::Div(dst, bench.Ones(), src, uint64_t{REPEAT_WORDS}, repeats, {1, 1, 1, 8, 0, 8});
+    AscendC::Div(dst, bench.ones, src, uint64_t{REPEAT_WORDS}, repeats, {1, 1, 1, 8, 0, 8});
     AscendC::PipeBarrier<PIPE_V>();
 }
 

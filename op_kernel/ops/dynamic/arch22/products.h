@@ -29,8 +29,12 @@ public:
         } else {
             // Every row of a square's tile has the same factors.
             const Tile<float> cells = Cells(left / WIDTH, columns / WIDTH);
-            for (uint32_t start = 0; start < Count(); start += columns) {
-                ScaleBlocks(dst[start], src[start], cells);
+            if (!mx && rows * BLOCK_SIDE > columns) {
+                ScaleDownRows(dst, src, cells, 0, 1);
+            } else {
+                for (uint32_t start = 0; start < Count(); start += columns) {
+                    ScaleBlocks(dst[start], src[start], cells);
+                }
             }
         }
         AscendC::PipeBarrier<PIPE_V>();
@@ -58,18 +62,25 @@ private:
     // Along each row or down each column of repeats, whichever is longer.
     __aicore__ inline void ScaleRows(const Tile<float>& dst, const Tile<float>& src, const Tile<float>& cells) const
     {
-        constexpr uint64_t LANES = REPEAT_WORDS;
         const uint8_t across = static_cast<uint8_t>(columns / REPEAT_WORDS);
-        if (rows <= across) {
-            for (uint32_t i = 0; i < rows; ++i) {
-                AscendC::Mul(dst[i * columns], src[i * columns], cells[i * CELL], LANES, across, {1, 1, 0, 8, 8, 0});
-            }
-        } else {
-            const uint8_t stride = static_cast<uint8_t>(across * REPEAT_BLOCKS);
-            for (uint32_t column = 0; column < columns; column += REPEAT_WORDS) {
-                AscendC::Mul(dst[column], src[column], cells, LANES, static_cast<uint8_t>(rows),
-                             {1, 1, 0, stride, stride, 1});
-            }
+        if (rows > across) {
+            ScaleDownRows(dst, src, cells, 1, 0);
+            return;
+        }
+        for (uint32_t i = 0; i < rows; ++i) {
+            AscendC::Mul(dst[i * columns], src[i * columns], cells[i * CELL], uint64_t{REPEAT_WORDS}, across,
+                         {1, 1, 0, 8, 8, 0});
+        }
+    }
+
+    // The cells move on by `perRow` with each row, and by `perSide` with each 128 columns.
+    __aicore__ inline void ScaleDownRows(const Tile<float>& dst, const Tile<float>& src, const Tile<float>& cells,
+                                         uint8_t perRow, uint32_t perSide) const
+    {
+        const uint8_t stride = static_cast<uint8_t>(columns / CELL);
+        for (uint32_t column = 0; column < columns; column += REPEAT_WORDS) {
+            AscendC::Mul(dst[column], src[column], cells[column / BLOCK_SIDE * perSide * CELL], uint64_t{REPEAT_WORDS},
+                         static_cast<uint8_t>(rows), {1, 1, 0, stride, stride, perRow});
         }
     }
 

@@ -17,35 +17,34 @@ __simd_vf__ inline void JoinHalves(__ubuf__ int32_t* dst, __ubuf__ int32_t* halv
     }
 }
 
-// After Clear, any number of Raises and Finish, they are in the workbench's maxima. Only whole rows take several
-// Raises.
+// After Clear and Raise, they are in the workbench's maxima. Only a whole row may take several Raises.
 template <typename X, bool mx>
 class BlockMaxima {
 public:
-    __aicore__ inline explicit BlockMaxima(const Workbench& bench)
-        : maxima_(As<int32_t>(bench.maxima)), halves_(As<int32_t>(bench.spare))
+    __aicore__ static inline void Prepare(const Workbench&) {}
+
+    __aicore__ static inline void Clear(const BlockTile& tile, const Workbench& bench)
     {
+        ZeroWords(As<int32_t>(bench.maxima), tile.Blocks());
     }
 
-    __aicore__ inline void Clear(const BlockTile& tile) const { ZeroWords(maxima_, tile.Blocks()); }
-
-    __aicore__ inline void Raise(const Tile<X>& x, const BlockTile& tile) const
+    __aicore__ static inline void Raise(const Tile<X>& x, const BlockTile& tile, const Workbench& bench)
     {
+        __ubuf__ int32_t* maxima = Address(As<int32_t>(bench.maxima));
         if constexpr (!mx) {
-            Run<Spread::ONE>(Address(maxima_), Address(x), WalkOf(tile));
+            Run<Spread::ONE>(maxima, Address(x), WalkOf(tile));
         } else if (tile.block == Block::MX_ROW) {
-            Run<Spread::EIGHTHS>(Address(halves_), Address(x), WalkOf(tile));
-            asc_vf_call<JoinHalves>(Address(maxima_), Address(halves_), RegistersFor(tile.Blocks(), LANES<float>));
+            __ubuf__ int32_t* halves = Address(As<int32_t>(bench.spare));
+            Run<Spread::EIGHTHS>(halves, Address(x), WalkOf(tile));
+            asc_vf_call<JoinHalves>(maxima, halves, RegistersFor(tile.Blocks(), LANES<float>));
             AscendC::PipeBarrier<PIPE_V>();
         } else {
             for (uint32_t half = 0; half * MX_BLOCK < tile.rows; ++half) {
-                Run<Spread::COLUMNS>(Address(maxima_) + half * tile.pitch, Address(x) + half * MX_BLOCK * tile.pitch,
+                Run<Spread::COLUMNS>(maxima + half * tile.pitch, Address(x) + half * MX_BLOCK * tile.pitch,
                                      WalkOf(tile, half));
             }
         }
     }
-
-    __aicore__ inline void Finish(const BlockTile&) const {}
 
 private:
     using Bits = MagnitudeBits<X>;
@@ -126,9 +125,6 @@ private:
             Reg::StoreAlign<int32_t, Reg::StoreDist::DIST_FIRST_ELEMENT_B32>(maxima, odd, all);
         }
     }
-
-    Tile<int32_t> maxima_;
-    Tile<int32_t> halves_;
 };
 
 }  // namespace aq

@@ -9,16 +9,18 @@ namespace aq {
 
 // The buffers with a word for each of a tile's blocks.
 struct Workbench {
-    __aicore__ inline Workbench(TPipe& pipe, const BlockTiling&, bool)
-        : maxima(Allocate<float>(pipe, 3 * BLOCK_WORDS_BYTES)),
-          factors(maxima[TILE_BLOCKS]),
-          spare(factors[TILE_BLOCKS])
+    __aicore__ inline Workbench(TPipe&, const BlockTiling&) {}
+
+    __aicore__ inline void AllocateRest(TPipe& pipe, bool decodes)
     {
+        maxima = Allocate<float>(pipe, WorkbenchUb(ARCH, decodes).For(0));
+        factors = maxima[TILE_BLOCKS];
+        spare = factors[TILE_BLOCKS];
     }
 
     Tile<float> maxima;
     Tile<float> factors;  // what each block is multiplied by
-    Tile<float> spare;
+    Tile<float> spare;    // two words for each
 };
 
 // A pass takes this many consecutive elements at a time, as a register of the even ones and one of the odd.
