@@ -1,6 +1,13 @@
 // AscendC's kernel API on a CPU.
 #pragma once
 
+#if AQ_CHECKED
+#include "../kernel/compat/format_codes.h"
+#include "../kernel/compat/predefined.h"
+#endif
+
+// A scan of a user's kernel needs only the macros above: see python/ascquant/emulator/scan.py.
+#ifndef AQ_SCANNING
 #include "../kernel/algorithms.h"
 #include "../kernel/atomics.h"
 #include "../kernel/copy.h"
@@ -51,4 +58,16 @@
 #include "../kernel/vec/reduce.h"
 #include "../kernel/vec/scalar.h"
 #include "../kernel/vec/transpose.h"
+#endif
+
+// What only other authors' kernels use. The fast mode, which the install compiles, does without it.
+#if AQ_CHECKED
+#include "../kernel/compat/assertions.h"
+#include "../kernel/compat/operators.h"
+#include "../kernel/compat/scalar.h"
+#include "../kernel/compat/shape_info.h"
+#include "../kernel/compat/std.h"
+#include "../kernel/compat/tensor_list.h"
+#include "../kernel/compat/utils.h"
+#endif
 #endif

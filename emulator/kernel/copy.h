@@ -50,10 +50,10 @@ AQ_INLINE void CopyToGm(uint8_t* gm, const uint8_t* ub, size_t bytes, size_t adv
     }
 }
 
-// The ascend950 copies any type.
+// The ascend950 copies any type. The ascend910b's pages omit int4b_t, which its header copies as bytes.
 template <typename T>
 constexpr bool IS_COPYABLE =
-    ARCH == 3510 || (ARCH == 2201 && std::is_same_v<T, bfloat16_t>) ||
+    ARCH == 3510 || (ARCH == 2201 && IS_ONE_OF<T, bfloat16_t, int4b_t>) ||
     IS_ONE_OF<T, int8_t, uint8_t, int16_t, uint16_t, half, int32_t, uint32_t, float, int64_t, uint64_t, double>;
 
 // The pieces of one copy. All is in bytes, and a pitch runs from one piece's start to the next one's.
@@ -189,6 +189,17 @@ AQ_INLINE Pieces WholeBlocks(uint16_t count, uint64_t blocks, uint16_t srcGap = 
     return {"DataCopy", count, blocks * BLOCK_BYTES, (blocks + srcGap) * BLOCK_BYTES, (blocks + dstGap) * BLOCK_BYTES};
 }
 
+// The device would drop the rest of a count without a word. CANN's CPU debugging stops there too.
+template <typename T>
+AQ_INLINE Pieces CountedBlocks(uint32_t count)
+{
+    constexpr uint32_t PER_BLOCK = 8 * BLOCK_BYTES / ELEMENT_BITS<T>;
+    AQ_CHECK(count % PER_BLOCK == 0, MISALIGNED,
+             "DataCopy is given a count of %u, which is no multiple of 32 bytes, and would drop the last %u", count,
+             count % PER_BLOCK);
+    return WholeBlocks<T>(1, count / PER_BLOCK);
+}
+
 // Gaps are in bytes on the GM side and in 32-byte blocks on the UB side.
 template <typename T, AscendC::PaddingMode mode, Pipe pipe>
 AQ_INLINE Pieces UnalignedPieces(const AscendC::DataCopyExtParams& params, uint32_t paddingBytes = 0)
@@ -264,7 +275,6 @@ AQ_INLINE AscendC::DataCopyExtParams Widen(const AscendC::DataCopyParams& params
 
 namespace AscendC {
 
-// A count is rounded down to whole blocks, without a word, as on the device.
 #define AQ_DATA_COPY(Dst, Src)                                                                                      \
     template <typename T>                                                                                           \
     AQ_INLINE void DataCopy(const Dst<T>& dst, const Src<T>& src, const DataCopyParams& params)                     \
@@ -275,7 +285,7 @@ namespace AscendC {
     template <typename T>                                                                                           \
     AQ_INLINE void DataCopy(const Dst<T>& dst, const Src<T>& src, const uint32_t count)                             \
     {                                                                                                               \
-        aqemu::CopyPieces(dst, src, aqemu::WholeBlocks<T>(1, aqemu::BytesIn<T>(count) / aqemu::BLOCK_BYTES));       \
+        aqemu::CopyPieces(dst, src, aqemu::CountedBlocks<T>(count));                                                \
     }
 AQ_DATA_COPY(LocalTensor, GlobalTensor)
 AQ_DATA_COPY(GlobalTensor, LocalTensor)

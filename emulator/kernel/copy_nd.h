@@ -125,6 +125,7 @@ struct NdDmaParams {
 };
 
 using MultiCopyConfig = NdDmaConfig;
+inline constexpr NdDmaConfig kDefaultMultiCopyConfig;
 template <uint8_t dim>
 using MultiCopyLoopInfo = NdDmaLoopInfo<dim>;
 template <typename T, uint8_t dim>
@@ -163,7 +164,7 @@ namespace AscendC {
 // NDDMA's cache is not modelled: these copies always see GM as it is.
 AQ_INLINE void NdDmaDci() {}
 
-template <typename T, uint8_t dim, const NdDmaConfig& config = kDefaultNdDmaConfig>
+template <typename T, uint8_t dim, AQ_CONFIG(NdDmaConfig) config = kDefaultNdDmaConfig>
 AQ_INLINE void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const NdDmaParams<T, dim>& params)
 {
     constexpr uint16_t UNSET = NdDmaConfig::unsetPad;

@@ -3,6 +3,7 @@
 
 #include "checks.h"
 #include "fast/in_place.h"
+#include "tiling.h"
 #include "types.h"
 
 #define __global__
@@ -33,17 +34,19 @@ enum KernelMetaType {
     KERNEL_TYPE_MIX_AIC_1_1,
     KERNEL_TYPE_MIX_AIC_1_2,
     KERNEL_TYPE_AICORE,
+    KERNEL_TYPE_VECTORCORE,
+    KERNEL_TYPE_MIX_AICORE,
+    KERNEL_TYPE_MIX_VECTOR_CORE,
+    KERNEL_TYPE_MAX,
 };
 
+// A template tiling key's own type overrides the default.
+#ifdef AQ_KERNEL_TYPE
+#define KERNEL_TASK_TYPE_DEFAULT(value) aqemu::DeclareKernelType<AQ_KERNEL_TYPE>()
+#else
 #define KERNEL_TASK_TYPE_DEFAULT(value) aqemu::DeclareKernelType<value>()
+#endif
 #define KERNEL_TASK_TYPE(key, value) (TILING_KEY_IS(key) ? aqemu::DeclareKernelType<value>() : void())
-#define TILING_KEY_IS(key) (aqemu::thisCore->tilingKey == (key))
-#define REGISTER_TILING_DEFAULT(Struct) using AqDefaultTiling [[maybe_unused]] = Struct
-// The device copies the data once. Without the barrier, the compiler may go back to GM for a field.
-#define GET_TILING_DATA_WITH_STRUCT(Struct, name, address)   \
-    Struct name = *reinterpret_cast<const Struct*>(address); \
-    asm("" : "+m"(name))
-#define GET_TILING_DATA(name, address) GET_TILING_DATA_WITH_STRUCT(AqDefaultTiling, name, address)
 #define ascendc_assert(condition, ...) AQ_CHECK(condition, CRASH, "the kernel's assertion %s fails", #condition)
 
 namespace aqemu {

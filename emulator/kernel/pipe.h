@@ -103,6 +103,21 @@ private:
 
 namespace AscendC {
 
+using TBufHandle = aqemu::QueueBuffer*;
+
+// A queue's last template argument may point to one. It lets CANN's compiler optimise, and changes no result.
+struct TQueConfig {
+    bool nd2nz = false;
+    bool nz2nd = false;
+    bool scmBlockGroup = false;
+    uint32_t bufferLen = 0;
+    uint32_t bufferNumber = 0;
+    uint32_t consumerSize = 0;
+    TPosition consumer[8] = {};
+    bool enableStaticEvtId = false;
+    bool enableLoopQueue = false;
+};
+
 template <TPosition pos = TPosition::LCM>
 class TBuf : public aqemu::BufferSet {
 public:
@@ -126,6 +141,29 @@ public:
         aqemu::Reach("Get", tensor, aqemu::BytesIn<T>(size));
         tensor.SetSize(size);
         return tensor;
+    }
+
+    // It has a queue's functions, so that one template serves both. They do not synchronise.
+    template <typename T>
+    AQ_INLINE LocalTensor<T> AllocTensor()
+    {
+        return Get<T>();
+    }
+
+    template <typename T>
+    AQ_INLINE LocalTensor<T> DeQue()
+    {
+        return Get<T>();
+    }
+
+    template <typename T>
+    AQ_INLINE void EnQue(const LocalTensor<T>&)
+    {
+    }
+
+    template <typename T>
+    AQ_INLINE void FreeTensor(LocalTensor<T>&)
+    {
     }
 };
 
@@ -152,7 +190,7 @@ public:
     AQ_INLINE bool InitBuffer(T& que, uint8_t num, uint32_t len)
     {
         // Each buffer of a queue may hold an event id.
-        uint32_t& inPosition = queueBuffers_[T::POSITION == TPosition::VECIN];
+        uint32_t& inPosition = QueueBuffersIn(T::POSITION);
         inPosition += num;
         AQ_CHECK(inPosition <= aqemu::EVENT_IDS, RESOURCE, "the queues of one TPosition have %u buffers; 8 is the most",
                  inPosition);
@@ -231,14 +269,19 @@ public:
         InitSocState();
     }
 
-    AQ_INLINE void Destroy()
+    AQ_INLINE void DestroyWithoutPipeAll()
     {
         ReleaseBuffers();
+        aqemu::thisCore->pipe = nullptr;
+    }
+
+    AQ_INLINE void Destroy()
+    {
+        DestroyWithoutPipeAll();
         PipeBarrier<PIPE_ALL>();
         if constexpr (aqemu::CHECKED && aqemu::ARCH == 2002) {
             aqemu::Sanitizer().FlushCache();
         }
-        aqemu::thisCore->pipe = nullptr;
     }
 
 private:
@@ -248,6 +291,7 @@ private:
     friend class TBufPool;
 
     AQ_INLINE uint8_t& Taken(HardEvent evt) { return takenIds_[static_cast<int>(evt)]; }
+    AQ_INLINE uint32_t& QueueBuffersIn(TPosition pos) { return queueBuffers_[int(pos) - int(TPosition::VECIN)]; }
 
     AQ_INLINE void ReclaimFreeSpace()
     {
@@ -305,7 +349,7 @@ private:
             aqemu::Sanitizer().RemoveExclusiveBuffers();
         }
         ReclaimFreeSpace();
-        count_ = used_ = queueBuffers_[0] = queueBuffers_[1] = 0;
+        count_ = used_ = queueBuffers_[0] = queueBuffers_[1] = queueBuffers_[2] = 0;
         std::memset(takenIds_, 0, sizeof(takenIds_));
     }
 
@@ -313,7 +357,7 @@ private:
     uint32_t count_ = 0;
     uint32_t used_ = 0;
     bool lent_ = false;
-    uint32_t queueBuffers_[2] = {};
+    uint32_t queueBuffers_[3] = {};
     uint8_t takenIds_[aqemu::PIPES * aqemu::PIPES] = {};
 };
 
@@ -341,12 +385,14 @@ public:
         return LocalTensor<T>(buffer.view);
     }
 
-    AQ_INLINE bool EnQue(const aqemu::LocalView& tensor)
+    // Other positions than the queue's own choose another pair of pipes.
+    template <TPosition from, TPosition to, typename T>
+    AQ_INLINE bool EnQue(const LocalTensor<T>& tensor)
     {
         Buffer& buffer = Held("EnQue", tensor);
         AQ_CHECK(VacantInQue(), QUEUE, "EnQue finds its queue full at a depth of %d", CAPACITY);
         buffer.state = Buffer::QUEUED;
-        GetTPipePtr()->Signal<FILLED>(buffer);
+        GetTPipePtr()->Signal<Filled(from, to)>(buffer);
         queued_[tail_++ % CAPACITY] = tensor;
         return true;
     }
@@ -354,18 +400,25 @@ public:
     template <typename T>
     AQ_INLINE bool EnQue(const LocalTensor<T>& tensor)
     {
-        return EnQue(static_cast<const aqemu::LocalView&>(tensor));
+        return EnQue<src, dst>(tensor);
     }
 
-    template <typename T>
+    template <TPosition from, TPosition to, typename T>
     AQ_INLINE LocalTensor<T> DeQue()
     {
         RequireBuffers("DeQue");
         AQ_CHECK(HasTensorInQue(), QUEUE, "DeQue finds its queue empty");
         Buffer& buffer = *Find(queued_[head_++ % CAPACITY]);
+        AQ_CHECK(buffer.event == Filled(from, to), DEADLOCK, "DeQue waits for other pipes than its EnQue named");
         GetTPipePtr()->Await(buffer);
         buffer.state = Buffer::HELD;
         return LocalTensor<T>(buffer.view);
+    }
+
+    template <typename T>
+    AQ_INLINE LocalTensor<T> DeQue()
+    {
+        return DeQue<src, dst, T>();
     }
 
     template <typename T>
@@ -375,6 +428,16 @@ public:
         Mark(buffer, Buffer::FREE);
         aqemu::ResetConstBuffer(buffer.view.data, 0);
         GetTPipePtr()->Signal<EMPTIED>(buffer);
+    }
+
+    // The forms without a type, which take a buffer's handle.
+    AQ_INLINE TBufHandle DeQue() { return Find(DeQue<uint8_t>()); }
+    AQ_INLINE bool EnQue(TBufHandle buf) { return EnQue(LocalTensor<uint8_t>(buf->view)); }
+
+    AQ_INLINE void FreeBuffer(TBufHandle buf)
+    {
+        LocalTensor<uint8_t> tensor(buf->view);
+        FreeTensor(tensor);
     }
 
     // The in-place forms, for a depth of 0.
@@ -407,19 +470,25 @@ public:
             AQ_CHECK(buffers[index].state != Buffer::QUEUED, QUEUE, "FreeAllEvent finds a buffer still queued");
             GetTPipePtr()->Await(buffers[index]);
         }
-        uint32_t& inPosition = GetTPipePtr()->queueBuffers_[POSITION == TPosition::VECIN];
+        uint32_t& inPosition = GetTPipePtr()->QueueBuffersIn(POSITION);
         inPosition -= std::min(inPosition, count);
     }
 
 private:
     using Buffer = aqemu::QueueBuffer;
 
-    static_assert(POSITION == TPosition::VECIN || POSITION == TPosition::VECOUT, "a queue is in VECIN or VECOUT");
+    static_assert(TPosition::VECIN <= POSITION && POSITION <= TPosition::VECCALC, "a queue is in UB");
     static constexpr int32_t CAPACITY = depth == 0 ? aqemu::EVENT_IDS : depth;
-    static constexpr pipe_t PRODUCER = dst == TPosition::GM ? PIPE_V : PIPE_MTE2;
-    static constexpr pipe_t CONSUMER = src == TPosition::GM ? PIPE_V : PIPE_MTE3;
-    static constexpr auto FILLED = static_cast<HardEvent>(aqemu::EventCode(PRODUCER, CONSUMER));
-    static constexpr auto EMPTIED = static_cast<HardEvent>(aqemu::EventCode(CONSUMER, PRODUCER));
+    static constexpr HardEvent EMPTIED = src == TPosition::GM   ? HardEvent::V_MTE2
+                                         : dst == TPosition::GM ? HardEvent::MTE3_V
+                                                                : HardEvent::MTE3_MTE2;
+
+    static constexpr HardEvent Filled(TPosition from, TPosition to)
+    {
+        return from == TPosition::GM ? HardEvent::MTE2_V
+               : to == TPosition::GM ? HardEvent::V_MTE3
+                                     : HardEvent::MTE2_MTE3;
+    }
 
     AQ_INLINE Buffer* Find(const aqemu::LocalView& tensor) const
     {
@@ -453,6 +522,6 @@ private:
 
 template <TPosition pos, int32_t depth, auto mask = 0>
 class TQue : public TQueBind<pos == TPosition::VECIN ? TPosition::GM : pos,
-                             pos == TPosition::VECIN ? pos : TPosition::GM, depth, mask> {};
+                             pos == TPosition::VECOUT ? TPosition::GM : pos, depth, mask> {};
 
 }  // namespace AscendC

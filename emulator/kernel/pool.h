@@ -5,8 +5,6 @@
 
 namespace AscendC {
 
-using TBufHandle = aqemu::QueueBuffer*;
-
 template <TPosition pos, uint32_t bufIDSize = 4>
 class TBufPool : public aqemu::PoolSpace {
 public:

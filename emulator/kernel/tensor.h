@@ -12,6 +12,7 @@ using QuePosition = TPosition;
 enum class Hardware : uint8_t { GM, UB };
 enum class CacheMode { CACHE_MODE_DISABLE, CACHE_MODE_NORMAL };
 enum class CacheRwMode { READ = 1, WRITE, RW };
+struct ShapeInfo;
 
 }  // namespace AscendC
 
@@ -41,6 +42,19 @@ AQ_INLINE void AnnounceUncached(T* address, Effect effect)
         Sanitizer().UncachedAccess(address, sizeof(T), effect);
     }
 }
+
+// See compat/operators.h and compat/shape_info.h.
+template <typename Function>
+struct TensorExpression;
+
+struct Shaped {
+#if AQ_CHECKED
+    AQ_INLINE void SetShapeInfo(const AscendC::ShapeInfo& shapeInfo);
+    AQ_INLINE AscendC::ShapeInfo GetShapeInfo() const;
+
+    const AscendC::ShapeInfo* shape = nullptr;
+#endif
+};
 
 // A LocalTensor, without its type.
 struct LocalView {
@@ -79,7 +93,7 @@ AQ_INLINE LocalView AddBuffer(AscendC::TPosition position, uint32_t offset, uint
 namespace AscendC {
 
 template <typename T>
-class GlobalTensor {
+class GlobalTensor : public aqemu::Shaped {
 public:
     using PrimType = T;
 
@@ -145,7 +159,7 @@ private:
 };
 
 template <typename T>
-class LocalTensor : public aqemu::LocalView {
+class LocalTensor : public aqemu::LocalView, public aqemu::Shaped {
 public:
     using PrimType = T;
 
@@ -154,6 +168,12 @@ public:
     AQ_INLINE LocalTensor(TPosition pos, uint32_t addr, uint32_t tileSize)
         : LocalView(aqemu::AddBuffer(pos, addr, aqemu::BytesIn<T>(tileSize), false))
     {
+    }
+
+    template <typename Function>
+    AQ_INLINE void operator=(const aqemu::TensorExpression<Function>& expression)
+    {
+        expression.assignTo(*this);
     }
 
     // An integer, as on the device.

@@ -3,8 +3,9 @@
 
 #include <string>
 
+#include "compat/predefined.h"
+#include "language.h"
 #include "library.h"
-#include "types.h"
 
 namespace aqemu {
 
@@ -45,13 +46,16 @@ private:
         if constexpr (std::is_pointer_v<T>) {
             return reinterpret_cast<T>(address);
         } else {
-            return *reinterpret_cast<const T*>(address);
+            return *TilingAt<T>(address);
         }
     }
 
     template <auto entry, size_t... index>
     static void Call([[maybe_unused]] uint8_t* const* arguments, std::index_sequence<index...>)
     {
+#ifdef AQ_KERNEL_TYPE
+        DeclareKernelType<AQ_KERNEL_TYPE>();
+#endif
         entry(Argument<Parameters>(arguments[index])...);
     }
 };
@@ -65,6 +69,17 @@ constexpr auto AmongOverloads(void (*entry)(Parameters...))
 
 }  // namespace aqemu
 
+#ifdef AQ_DESCRIBES_TILING
+// This instantiates the kernel, and emits none of its code.
+#undef __global__
+#define __global__ inline
+#define AQ_USER_ENTRY(...)                                                            \
+    inline void AqInstantiate()                                                       \
+    {                                                                                 \
+        constexpr auto ENTRY = aqemu::AmongOverloads(__VA_ARGS__);                    \
+        aqemu::UserEntry<std::remove_const_t<decltype(ENTRY)>>::Call<ENTRY>(nullptr); \
+    }
+#else
 #define AQ_USER_ENTRY(...)                                                                                        \
     using AqEntry = aqemu::UserEntry<decltype(aqemu::AmongOverloads(__VA_ARGS__))>;                               \
     static const aqemu::Kernel AQ_KERNELS[] = {{"", nullptr, AqEntry::Call<aqemu::AmongOverloads(__VA_ARGS__)>}}; \
@@ -74,3 +89,4 @@ constexpr auto AmongOverloads(void (*entry)(Parameters...))
         static const std::string words = AqEntry::Describe();                                                     \
         return words.c_str();                                                                                     \
     }
+#endif

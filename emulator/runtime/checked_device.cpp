@@ -1,7 +1,6 @@
 // The checked mode as a device: the sanitizer runs a launch, and the timing model reads its events. Only this file
 // knows both. Python uses it through the C functions at the end.
 #include <dlfcn.h>
-#include <sys/mman.h>
 
 #include <optional>
 
@@ -60,9 +59,7 @@ public:
 
     void Run(const Launch& launch) override
     {
-        const auto unmap = [](Outcome* page) { munmap(page, sizeof(Outcome)); };
-        const std::unique_ptr<Outcome, decltype(unmap)> shared(
-            reinterpret_cast<Outcome*>(Map(nullptr, sizeof(Outcome), PROT_READ | PROT_WRITE, MAP_SHARED)), unmap);
+        const auto shared = MapShared<Outcome>();
         RunInChild(settings_, launch, shared->report, [&](Machine& machine) { shared->figures = RunAndTime(machine); });
         outcome_ = *shared;
         Report& report = outcome_.report;

@@ -27,3 +27,11 @@
 #endif
 #endif
 #define AQ_INLINE inline AQ_LAMBDA
+
+// A template parameter that CANN declares as `const Config&`. g++ 12 crashes on a reference to a constant of a function
+// template, and python/ascquant/emulator/compiler.py then tries C++20.
+#if __cplusplus > 201703L
+#define AQ_CONFIG(Config) Config
+#else
+#define AQ_CONFIG(Config) const Config&
+#endif

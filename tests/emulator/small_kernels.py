@@ -54,7 +54,7 @@ def fault(kind, text=""):
 
 
 def assert_refused(statements, declarations="", soc="ascend950"):
-    """Each statement must fail to compile with the text that it maps to. One compile serves them all."""
+    """Each statement must fail to compile with the text that it maps to. Returns the compiler's whole text."""
     head = f"{declarations}\nvoid run() {{\n"
     with pytest.raises(aq.emulator.CompileError) as caught:
         build(head + ";\n".join(statements) + ";\n}", soc)
@@ -67,3 +67,4 @@ def assert_refused(statements, declarations="", soc="ascend950"):
     wrong = {text: errors[i] for i, (text, why) in enumerate(statements.items()) if why not in errors[i]}
     assert not wrong, wrong
     assert set(errors) == set(range(len(statements))), errors
+    return str(caught.value)

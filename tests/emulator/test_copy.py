@@ -75,13 +75,14 @@ def filled(value, *spans):
 @pytest.mark.parametrize("soc", ["ascend950", "ascend910b", "ascend310p"])
 @pytest.mark.parametrize("path", ["in", "out", "within"])
 def test_whole_blocks(soc, path):
-    assert copy(f"{path}_count", length=47, soc=soc) == moved(1, 64, 0, 0)
+    assert copy(f"{path}_count", length=32, soc=soc) == moved(1, 64, 0, 0)
     assert copy(f"{path}_blocks", 3, 2, (1, 4), soc=soc) == moved(3, 64, 96, 192)
 
 
 @pytest.mark.parametrize("form", FORMS)
 def test_an_empty_copy_does_nothing(form):
-    assert copy(form, 2, 0, pad=(True, 1, 1, 7)) == copy(form, 0, 2, pad=(True, 1, 1, 7)) == Y.tolist()
+    assert copy(form, 2, 0, pad=(True, 1, 1, 7)) == Y.tolist()
+    assert form.endswith("count") or copy(form, 0, 2, pad=(True, 1, 1, 7)) == Y.tolist()
 
 
 def test_gm_needs_only_element_alignment():
@@ -126,6 +127,7 @@ def test_compact_mode_ignores_gaps_and_padding_in_ub():
         ("uninitialised", "byte 0", "pad_in", {"length": 30, "pad": (False, 1, 0, 0)}),
         ("uninitialised", "byte 20", "pad_in", {"length": 20, "pad": (True, 0, 0, 0), "soc": "ascend910b"}),
         ("uninitialised", "byte 40", "compact_in", {"count": 2, "length": 20}),
+        *[("misaligned", "drop the last 15", f"{path}_count", {"length": 47}) for path in ("in", "out", "within")],
         ("misaligned", "to 2 bytes", "in_count", {"length": 16, "skip": (1, 0)}),
         ("misaligned", "to 2 bytes", "out_blocks", {"length": 1, "skip": (1, 0)}),
         *(("misaligned", "to 32 bytes", form, {"length": 16, "skip": (0, 8)}) for form in FORMS),
@@ -140,7 +142,7 @@ def test_compact_mode_ignores_gaps_and_padding_in_ub():
         ("argument", "65536 blocks in UB", "pad_in", {"length": 32, "gaps": (0, 2**16)}),
         ("argument", "34 on the right", "pad_in", {"length": 32, "pad": (True, 0, 17, 0)}),
         ("argument", "only with 0", "pad_in", {"length": 8, "pad": (True, 0, 1, 1), "dtype": "uint64"}),
-        ("argument", "copies nothing", "in_count", {"length": 15, "soc": "ascend310p"}),
+        ("argument", "copies nothing", "in_count", {"length": 0, "soc": "ascend310p"}),
     ],
 )
 def test_broken_rules(kind, text, form, options):

@@ -183,13 +183,14 @@ def test_what_the_device_lacks_does_not_compile():
         Case("float", "hifloat8_t", "RINT", 0, "SAT").function(): "lacks this RoundMode",
         Case("float", "bfloat16_t", "ODD", 0, "SAT").function(): "lacks this RoundMode",
         Case("float", "half", "NONE", 0, "SAT").function(): "lacks this RoundMode",
-        Case("half", "float", "RINT", 0).function(): "lacks this RoundMode",
+        Case("float", "bfloat16_t", "NONE", 0, "SAT")
+        .function()
+        .replace("UNKNOWN", "CAST_NONE"): "lacks this RoundMode",
         Case("half", "float", "NONE", 2).function(): "lacks this RegLayout",
         Case("half", "float", "NONE").function(): "lacks this RegLayout",
-        Case("int32_t", "float", "RINT", 1).function(): "lacks this RegLayout",
         Case("float", "half", "RINT", 0).function(): "lacks this SatMode",
-        Case("half", "bfloat16_t", "RINT", -1, "SAT").function(): "lacks this SatMode",
-        Case("half", "float", "NONE", 0).function("MERGING"): "only MaskMergeMode::ZEROING",
+        Case("half", "float", "NONE", 1).function("MERGING"): "or MERGING for whole bytes with RegLayout::ZERO",
+        Case("half", "float", "NONE", 0).function("UNKNOWN"): "takes MaskMergeMode::ZEROING",
         Case("float", "float", "RINT").function("MERGING"): "only MaskMergeMode::ZEROING",
         Case("half", "half", "ODD").function(): "Truncate lacks this RoundMode",
         Case("int32_t", "int32_t", "RINT").function(): "Truncate takes half",

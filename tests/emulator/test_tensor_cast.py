@@ -14,6 +14,9 @@ TABLES = {
     "ascend950": FROM_REGISTERS
     | pairs("""
         float > half: FIVE ODD NONE
+        int16_t > half: FIVE NONE
+        half > int4b_t int8_t uint8_t: FIVE NONE
+        int32_t > float: FIVE NONE
         float double > float: FIVE
         int64_t > double: FIVE
         double > bfloat16_t: FIVE

@@ -42,7 +42,7 @@ AQ_INLINE void Map(const char* name, Needs needs, bool reuses, Temporary tmp, ui
 
 // On the ascend950, these take an algorithm. All give the same result here.
 #if __NPU_ARCH__ == 3510
-#define AQ_CONFIGURED(Name, standard) AQ_REUSING, const Name##Config& config = standard
+#define AQ_CONFIGURED(Name, standard) AQ_REUSING, AQ_CONFIG(Name##Config) config = standard
 #else
 #define AQ_CONFIGURED(Name, standard) AQ_REUSING
 #endif

@@ -158,7 +158,7 @@ AQ_WITH_COUNT((AQ_REUSING), Hypot, (AQ_TENSORS3(dst, src0, src1)), src0,
 #define AQ_RESERVED(Name, NAME)                 \
     struct Name##Config { bool isReuseSource; }; \
     inline constexpr Name##Config DEFAULT_##NAME##_CONFIG = {};
-#define AQ_HEAD(Name, NAME) const Name##Config& config = DEFAULT_##NAME##_CONFIG, typename T
+#define AQ_HEAD(Name, NAME) AQ_CONFIG(Name##Config) config = DEFAULT_##NAME##_CONFIG, typename T
 #define AQ_MAP(Name, U, types, formula, ...) \
     AQ_TAKES(Name, U, types, 0, 0);          \
     Map(#Name, {}, false, nullptr, count, AQ_FORMULA(formula), __VA_ARGS__)

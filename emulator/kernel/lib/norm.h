@@ -106,7 +106,7 @@ AQ_WITH_TEMPORARY((AQ_REUSING), LayerNorm, (AQ_TENSORS3(y, mean, variance), AQ_T
     Standardise(call, rows, call.Read(gamma, tiling.hLength), call.Read(beta, tiling.hLength), Source(epsilon).value, y,
                 mean, variance))
 
-AQ_WITH_TEMPORARY((typename U, AQ_REUSING, const LayerNormConfig& config = LNCFG_NORM), LayerNorm,
+AQ_WITH_TEMPORARY((typename U, AQ_REUSING, AQ_CONFIG(LayerNormConfig) config = LNCFG_NORM), LayerNorm,
                   (AQ_TENSOR(y), AQ_FLOATS(means), AQ_FLOATS(spreads), AQ_AFFINE, const float epsilon),
                   (const LayerNormPara& para, const LayerNormSeparateTiling&),
     static_assert(!config.isOnlyOutput && (config.isOutputRstd || aqemu::ARCH == 3510),
@@ -121,7 +121,7 @@ AQ_WITH_TEMPORARY((typename U, AQ_REUSING, const LayerNormConfig& config = LNCFG
     call.Write(spreads, config.isOutputRstd ? rstd : variance))
 
 // The ascend950 loads and stores a row's statistics as single elements.
-AQ_WITH_TEMPORARY((typename U, AQ_REUSING, const NormalizeConfig& config = NLCFG_NORM), Normalize,
+AQ_WITH_TEMPORARY((typename U, AQ_REUSING, AQ_CONFIG(NormalizeConfig) config = NLCFG_NORM), Normalize,
                   (AQ_TENSOR(y), AQ_FLOATS(rstds), AQ_FLOATS(means), AQ_FLOATS(variances), AQ_AFFINE),
                   (const float epsilon, const NormalizePara& para),
     static_assert(!config.isOnlyOutput && config.reducePattern == ReducePattern::AR, "Normalize lacks this config");
@@ -138,7 +138,7 @@ inline constexpr WelfordUpdateConfig WFUPDATE_DEFAULT_CFG = {};
 
 // Its page forbids any overlap, but isInplace is there for results that replace their sources.
 AQ_WITH_TEMPORARY((typename T, typename U, bool isReuseSource = false,
-                   const WelfordUpdateConfig& config = WFUPDATE_DEFAULT_CFG),
+                   AQ_CONFIG(WelfordUpdateConfig) config = WFUPDATE_DEFAULT_CFG),
                   WelfordUpdate, (const LocalTensor<U>& newMean, const LocalTensor<U>& newSquares,
                                   const LocalTensor<U>& oldMean, const LocalTensor<U>& oldSquares, AQ_TENSOR(x)),
                   (const WelfordUpdateParam& para),
@@ -202,7 +202,7 @@ AQ_INLINE void JoinColumns(Temporary tmp, bool corrects, const Tensor& mean, con
 namespace AscendC {
 
 // clang-format off
-#define AQ_FINALIZE (bool isReuseSource = false, const WelfordFinalizeConfig& config = WFFINALIZE_DEFAULT_CFG)
+#define AQ_FINALIZE (bool isReuseSource = false, AQ_CONFIG(WelfordFinalizeConfig) config = WFFINALIZE_DEFAULT_CFG)
 #define AQ_STATISTICS AQ_FLOATS(mean), AQ_FLOATS(variance), AQ_FLOATS(means), AQ_FLOATS(squares)
 AQ_WITH_TEMPORARY(AQ_FINALIZE, WelfordFinalize, (AQ_STATISTICS), (const WelfordFinalizePara& para),
     JoinColumns(tmp, config.isCorrection, mean, variance, means, squares, nullptr, para))

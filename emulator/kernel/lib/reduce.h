@@ -106,7 +106,7 @@ struct CumSumInfo { uint32_t outter = 0, inner = 0; };
 inline constexpr CumSumConfig defaultCumSumConfig = {true, false, true};
 
 // It adds in float, one element after another.
-AQ_WITH_TEMPORARY((typename T, const CumSumConfig& config = defaultCumSumConfig), CumSum,
+AQ_WITH_TEMPORARY((typename T, AQ_CONFIG(CumSumConfig) config = defaultCumSumConfig), CumSum,
                   (AQ_TENSORS3(dst, lastRow, src)), (const CumSumInfo& shape),
     AQ_TAKES(CumSum, T, FLOATS, FLOATS, FLOATS);
     const Extent extent = {shape.outter, shape.inner};

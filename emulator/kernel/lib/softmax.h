@@ -149,7 +149,7 @@ namespace AscendC {
 
 // clang-format off
 #define AQ_OPTIONS bool isReuseSource = false, bool isBasicBlock = false, bool isDataFormatNZ = false, \
-                   const SoftmaxConfig& config = SOFTMAX_DEFAULT_CFG
+                   AQ_CONFIG(SoftmaxConfig) config = SOFTMAX_DEFAULT_CFG
 #define AQ_SHAPED const SoftMaxTiling&, const SoftMaxShapeInfo& shape = {}
 
 // The rows are of type Row, and their sums and maxima of type Sum.
@@ -167,7 +167,7 @@ namespace AscendC {
 AQ_SOFTMAXES(AQ_TENSOR(), AQ_TENSOR())
 AQ_SOFTMAXES(const LocalTensor<half>&, const LocalTensor<float>&)
 
-AQ_WITH_TEMPORARY((AQ_REUSING, bool isBasicBlock = false, const SoftmaxConfig& config = SOFTMAX_DEFAULT_CFG), SoftMax,
+AQ_WITH_TEMPORARY((AQ_REUSING, bool isBasicBlock = false, AQ_CONFIG(SoftmaxConfig) config = SOFTMAX_DEFAULT_CFG), SoftMax,
                   (AQ_TENSORS2(dst, src)), (AQ_SHAPED),
     Normalise({"SoftMax", tmp, src, shape, false}, dst, nullptr, src, false))
 

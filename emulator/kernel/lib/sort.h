@@ -233,7 +233,7 @@ inline constexpr TopKConfig defaultTopKConfig = {};
 
 // The small mode packs its results and has indices for each row. The ascend310p also sorts the padding.
 AQ_WITH_TEMPORARY((typename T, bool isInitIndex = false, bool isHasfinish = false, bool isReuseSrc = false,
-                   TopKMode mode = TopKMode::TOPK_NORMAL, const TopKConfig& config = defaultTopKConfig), TopK,
+                   TopKMode mode = TopKMode::TOPK_NORMAL, AQ_CONFIG(TopKConfig) config = defaultTopKConfig), TopK,
                   (AQ_TENSOR(values), const LocalTensor<int32_t>& indices, AQ_TENSOR(src),
                    const LocalTensor<int32_t>& srcIndices, const LocalTensor<bool>& finished),
                   (const int32_t k, const TopkTiling&, const TopKInfo& shape, const bool isLargest = true),
@@ -277,7 +277,7 @@ inline constexpr SortConfig DEFAULT_SORT_CONFIG = {};
     if (isReuseSource) {                                                                                             \
         call.Reuse(src, count);                                                                                      \
     }
-#define AQ_SORT_OPTIONS bool isReuseSource = false, const SortConfig& config = DEFAULT_SORT_CONFIG
+#define AQ_SORT_OPTIONS bool isReuseSource = false, AQ_CONFIG(SortConfig) config = DEFAULT_SORT_CONFIG
 
 AQ_WITH_TEMPORARY((typename T, AQ_SORT_OPTIONS), Sort, (AQ_TENSORS2(dst, src)), (uint32_t count), AQ_SORT_VALUES())
 AQ_WITH_TEMPORARY((typename T, AQ_SORT_OPTIONS), Sort,

@@ -2,6 +2,7 @@
 
 #include "../cast_table.h"
 #include "../system.h"
+#include "logic.h"
 #include "pair.h"
 
 namespace aqemu {
@@ -75,8 +76,7 @@ using TableType =
 
 namespace AscendC::Reg {
 
-template <typename T = DefaultType, typename U = DefaultType, const CastTrait& trait = castTrait, typename S,
-          typename V>
+template <typename T = DefaultType, typename U = DefaultType, CastTrait::Code trait = castTrait, typename S, typename V>
 AQ_INLINE void Cast(S& dstReg, V& srcReg, MaskReg& mask)
 {
     AQ_TIMED(aqemu::OperationOn<aqemu::ElementOf<T, S>, aqemu::ElementOf<U, V>>("Cast"));
@@ -88,22 +88,35 @@ AQ_INLINE void Cast(S& dstReg, V& srcReg, MaskReg& mask)
     if constexpr (MODES != 0) {
         using Lane = CastLane<To, From>;
         constexpr int SLOTS = Lane::BYTES / (sizeof(To) < sizeof(From) ? sizeof(To) : sizeof(From));
-        constexpr int SLOT = static_cast<int>(trait.layoutMode);
-        constexpr bool LAYOUT_FITS = SLOTS == 1 ? trait.layoutMode == RegLayout::UNKNOWN : 0 <= SLOT && SLOT < SLOTS;
-        constexpr bool MODE_FITS = (MODES & cast::Only(trait.roundMode)) != 0;
+        // As in CANN's header, a field that the pair has no use for may hold anything.
+        constexpr CastTrait TRAIT = CastTrait::Of(trait);
+        constexpr bool PAIRED = S::REG_NUM == 2 || V::REG_NUM == 2;
+        constexpr int SLOT = SLOTS == 1 || PAIRED ? 0 : static_cast<int>(TRAIT.layoutMode);
+        constexpr RoundMode ROUNDING = MODES & cast::UNSET ? RoundMode::UNKNOWN : TRAIT.roundMode;
+        constexpr bool LAYOUT_FITS = 0 <= SLOT && SLOT < SLOTS;
+        constexpr bool MODE_FITS = (MODES & cast::Only(ROUNDING)) != 0;
         constexpr bool TAKES_SAT = (MODES & cast::SAT) != 0;
-        static_assert(LAYOUT_FITS,
-                      "Reg::Cast lacks this RegLayout for this pair: types of one width take UNKNOWN, and others a "
-                      "slot that the wider type has");
-        static_assert(MODE_FITS, "Reg::Cast lacks this RoundMode for this pair: one that never rounds takes UNKNOWN");
-        static_assert(TAKES_SAT == (trait.satMode != SatMode::UNKNOWN),
-                      "Reg::Cast lacks this SatMode for this pair: one that can saturate takes SAT or NO_SAT, and "
-                      "others UNKNOWN");
-        static_assert(trait.mrgMode == MaskMergeMode::ZEROING, "Reg::Cast takes only MaskMergeMode::ZEROING");
+        static_assert(LAYOUT_FITS, "Reg::Cast lacks this RegLayout for this pair: it takes a slot of the wider type");
+        static_assert(MODE_FITS, "Reg::Cast lacks this RoundMode for this pair");
+        static_assert(!TAKES_SAT || TRAIT.satMode != SatMode::UNKNOWN,
+                      "Reg::Cast lacks this SatMode for this pair: one that can saturate takes SAT or NO_SAT");
+        constexpr bool MERGES = TRAIT.mrgMode == MaskMergeMode::MERGING;
+        constexpr bool MAY_MERGE = TRAIT.layoutMode <= RegLayout::ZERO && !IS_NIBBLES<To> && !IS_NIBBLES<From>;
+        static_assert(MERGES ? MAY_MERGE : TRAIT.mrgMode == MaskMergeMode::ZEROING,
+                      "Reg::Cast takes MaskMergeMode::ZEROING, or MERGING for whole bytes with RegLayout::ZERO");
         if constexpr (LAYOUT_FITS && MODE_FITS) {
             const Overflow mode =
-                TAKES_SAT ? OverflowUnder(CtrlInVectorFunction(), trait.satMode == SatMode::SAT) : UNSATURATED_FLOATS;
-            CastRegister<To, From, RoundingOf(trait.roundMode), SLOT>(dstReg, srcReg, mask, mode);
+                TAKES_SAT ? OverflowUnder(CtrlInVectorFunction(), TRAIT.satMode == SatMode::SAT) : UNSATURATED_FLOATS;
+            if constexpr (MERGES) {
+                S converted;
+                CastRegister<To, From, RoundingOf(ROUNDING), SLOT>(converted, srcReg, mask, mode);
+                using Plain = RegTensor<std::conditional_t<sizeof(To) < 8, BitsOf<To>, To>,
+                                        S::REG_NUM == 2 ? RegTraitNumTwo : RegTraitNumOne>;
+                Select(reinterpret_cast<Plain&>(dstReg), reinterpret_cast<Plain&>(converted),
+                       reinterpret_cast<Plain&>(dstReg), mask);
+            } else {
+                CastRegister<To, From, RoundingOf(ROUNDING), SLOT>(dstReg, srcReg, mask, mode);
+            }
         }
         // CANN imitates these two with shifts, and uses the source register as scratch.
         if constexpr (IS_ONE_OF<fp8_e8m0_t, To, From>) {

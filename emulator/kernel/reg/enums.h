@@ -85,7 +85,22 @@ enum class StoreDist {
     DIST_NORM
 };
 
+// Cast takes its trait by value, as a Code. With CANN's reference parameter, g++ 12 crashes on a trait that is local to
+// a function template.
 struct CastTrait {
+    enum class Code : uint32_t {};
+
+    constexpr operator Code() const
+    {
+        return Code(uint8_t(layoutMode) | uint8_t(satMode) << 8 | uint8_t(mrgMode) << 16 | uint32_t(roundMode) << 24);
+    }
+
+    static constexpr CastTrait Of(Code code)
+    {
+        const auto field = [code](int index) { return static_cast<int8_t>(uint32_t(code) >> 8 * index); };
+        return {RegLayout(field(0)), SatMode(field(1)), MaskMergeMode(field(2)), RoundMode(field(3))};
+    }
+
     RegLayout layoutMode = RegLayout::UNKNOWN;
     SatMode satMode = SatMode::UNKNOWN;
     MaskMergeMode mrgMode = MaskMergeMode::UNKNOWN;

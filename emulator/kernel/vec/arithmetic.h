@@ -66,7 +66,7 @@ constexpr Config DEFAULT_CONFIG = {};
 #define AQ_PLAIN_METHOD
 #if __NPU_ARCH__ == 3510
 #define AQ_HAS_METHOD HasMethod<T>(method)
-#define AQ_CONFIGURED_PARAMETER(Name) , const Name##Config& config = aqemu::vec::DEFAULT_CONFIG<Name##Config>
+#define AQ_CONFIGURED_PARAMETER(Name) , AQ_CONFIG(Name##Config) config = aqemu::vec::DEFAULT_CONFIG<Name##Config>
 #define AQ_CONFIGURED_METHOD , aqemu::MethodOf(config.algo)
 #else
 #define AQ_HAS_METHOD true
@@ -91,16 +91,16 @@ constexpr Config DEFAULT_CONFIG = {};
     }                                                                                                         \
     }
 
-#define AQ_ALL_FORMS(Name, arity, kind, ...)                                                          \
-    AQ_COUNTED(Name, arity, kind, __VA_ARGS__)                                                        \
-    namespace AscendC {                                                                               \
-    template <typename T, bool isSetMask = true AQ_##kind##_PARAMETER(Name)>                          \
-    AQ_INLINE void Name(AQ_##arity##_PARAMETERS, aqemu::vec::Mask mask, const uint8_t repeatTime,     \
-                        const AQ_##arity##_STRIDES& repeatParams)                                     \
-    {                                                                                                 \
-        aqemu::vec::Name##Of<T, false AQ_##kind##_METHOD>(                                            \
-            aqemu::vec::Repeated<isSetMask>(mask, repeatTime, repeatParams), AQ_##arity##_ARGUMENTS); \
-    }                                                                                                 \
+#define AQ_ALL_FORMS(Name, arity, kind, ...)                                                            \
+    AQ_COUNTED(Name, arity, kind, __VA_ARGS__)                                                          \
+    namespace AscendC {                                                                                 \
+    template <typename T, bool isSetMask = true AQ_##kind##_PARAMETER(Name)>                            \
+    AQ_INLINE void Name(AQ_##arity##_PARAMETERS, aqemu::vec::Mask mask, aqemu::vec::Repeats repeatTime, \
+                        const AQ_##arity##_STRIDES& repeatParams)                                       \
+    {                                                                                                   \
+        aqemu::vec::Name##Of<T, false AQ_##kind##_METHOD>(                                              \
+            aqemu::vec::Repeated<isSetMask>(mask, repeatTime, repeatParams), AQ_##arity##_ARGUMENTS);   \
+    }                                                                                                   \
     }
 
 // The types are those of the ascend950, those it adds for a count, those of the ascend910b, and of the ascend310p.
@@ -177,21 +177,22 @@ AQ_INLINE void ExpSubOf(const Form& form, const Operand& dst, const Operand& src
 
 }  // namespace aqemu::vec
 
-#define AQ_FORMS_OF_TWO_TYPES(Name, MaskType)                                                                        \
-    namespace AscendC {                                                                                              \
-    template <typename T, typename U>                                                                                \
-    AQ_INLINE void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1,           \
-                        const int32_t& count)                                                                        \
-    {                                                                                                                \
-        aqemu::vec::Name##Of<T, U, true>(aqemu::vec::Counted(count), dst, src0, src1);                               \
-    }                                                                                                                \
-    template <typename T, typename U, bool isSetMask = true>                                                         \
-    AQ_INLINE void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1,           \
-                        aqemu::vec::MaskType mask, const uint8_t repeatTime, const BinaryRepeatParams& repeatParams) \
-    {                                                                                                                \
-        using namespace aqemu::vec;                                                                                  \
-        Name##Of<T, U, false>(Repeated<isSetMask>(mask, repeatTime, repeatParams), dst, src0, src1);                 \
-    }                                                                                                                \
+#define AQ_FORMS_OF_TWO_TYPES(Name, MaskType)                                                              \
+    namespace AscendC {                                                                                    \
+    template <typename T, typename U>                                                                      \
+    AQ_INLINE void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1, \
+                        const int32_t& count)                                                              \
+    {                                                                                                      \
+        aqemu::vec::Name##Of<T, U, true>(aqemu::vec::Counted(count), dst, src0, src1);                     \
+    }                                                                                                      \
+    template <typename T, typename U, bool isSetMask = true>                                               \
+    AQ_INLINE void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1, \
+                        aqemu::vec::MaskType mask, aqemu::vec::Repeats repeatTime,                         \
+                        const BinaryRepeatParams& repeatParams)                                            \
+    {                                                                                                      \
+        using namespace aqemu::vec;                                                                        \
+        Name##Of<T, U, false>(Repeated<isSetMask>(mask, repeatTime, repeatParams), dst, src0, src1);       \
+    }                                                                                                      \
     }
 
 AQ_FORMS_OF_TWO_TYPES(MulAddDst, ConstMask)
@@ -207,7 +208,7 @@ AQ_INLINE void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src, const 
 
 template <typename T, typename U, bool isSetMask = true>
 AQ_INLINE void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src, const U& scalarValue, aqemu::vec::Mask mask,
-                    const uint8_t repeatTime, const UnaryRepeatParams& repeatParams)
+                    aqemu::vec::Repeats repeatTime, const UnaryRepeatParams& repeatParams)
 {
     using namespace aqemu::vec;
     AxpyOf<T, U, false>(Repeated<isSetMask>(mask, repeatTime, repeatParams), dst, src, Value(scalarValue));

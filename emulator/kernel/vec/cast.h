@@ -83,7 +83,7 @@ AQ_INLINE void Cast(const AscendC::LocalTensor<To>& dst, const AscendC::LocalTen
 }
 
 template <bool isSetMask, typename To, typename From>
-AQ_INLINE Form RepeatedCast(ConstMask mask, uint8_t repeatTime, const AscendC::UnaryRepeatParams& params)
+AQ_INLINE Form RepeatedCast(ConstMask mask, aqemu::vec::Repeats repeatTime, const AscendC::UnaryRepeatParams& params)
 {
     static_assert(!IS_ONE_OF<To, double, complex32, complex64> && !IS_ONE_OF<From, double, complex32, complex64>,
                   "Cast takes double and complex types only with a count");
@@ -103,7 +103,7 @@ AQ_INLINE void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, const 
 
 template <typename T, typename U, bool isSetMask = true>
 AQ_INLINE void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, const RoundMode& roundMode,
-                    aqemu::vec::ConstMask mask, const uint8_t repeatTime, const UnaryRepeatParams& repeatParams)
+                    aqemu::vec::ConstMask mask, aqemu::vec::Repeats repeatTime, const UnaryRepeatParams& repeatParams)
 {
     aqemu::vec::Cast(dst, src, roundMode, aqemu::vec::RepeatedCast<isSetMask, T, U>(mask, repeatTime, repeatParams));
 }

@@ -139,7 +139,7 @@ AQ_INLINE void Compare(const LocalTensor<U>& dst, const LocalTensor<T>& src0, co
 
 template <typename T, typename U, bool isSetMask = true>
 AQ_INLINE void Compare(const LocalTensor<U>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1,
-                       CMPMODE cmpMode, aqemu::vec::ConstMask mask, uint8_t repeatTime,
+                       CMPMODE cmpMode, aqemu::vec::ConstMask mask, aqemu::vec::Repeats repeatTime,
                        const BinaryRepeatParams& repeatParams)
 {
     using namespace aqemu::vec;
@@ -185,9 +185,10 @@ AQ_INLINE void SetCmpMask(const LocalTensor<T>& src)
 
 #if __NPU_ARCH__ == 3510
 #define AQ_SIDES Side<0, config.scalarTensorIndex>(src0, src1), Side<1, config.scalarTensorIndex>(src0, src1)
-#define AQ_SIDES_TEMPLATE(...)                                                  \
-    template <typename T0 = BinaryDefaultType, typename T1 = BinaryDefaultType, \
-              __VA_ARGS__ const BinaryConfig& config = DEFAULT_BINARY_CONFIG, typename T2, typename T3, typename T4>
+#define AQ_SIDES_TEMPLATE(...)                                                                              \
+    template <typename T0 = BinaryDefaultType, typename T1 = BinaryDefaultType,                             \
+              __VA_ARGS__ AQ_CONFIG(BinaryConfig) config = DEFAULT_BINARY_CONFIG, typename T2, typename T3, \
+              typename T4>
 #define AQ_COMPARE_ON_EITHER_SIDE(Name)                                                                             \
     AQ_SIDES_TEMPLATE(bool isSetMask = true, )                                                                      \
     AQ_INLINE void Name(const T2& dst, const T3& src0, const T4& src1, CMPMODE cmpMode, uint32_t count)             \
@@ -197,7 +198,7 @@ AQ_INLINE void SetCmpMask(const LocalTensor<T>& src)
     }                                                                                                               \
     AQ_SIDES_TEMPLATE(bool isSetMask = true, )                                                                      \
     AQ_INLINE void Name(const T2& dst, const T3& src0, const T4& src1, CMPMODE cmpMode, aqemu::vec::ConstMask mask, \
-                        uint8_t repeatTime, const UnaryRepeatParams& repeatParams)                                  \
+                        aqemu::vec::Repeats repeatTime, const UnaryRepeatParams& repeatParams)                      \
     {                                                                                                               \
         using namespace aqemu::vec;                                                                                 \
         const Form form = Repeated<isSetMask>(mask, repeatTime, repeatParams);                                      \
@@ -217,7 +218,8 @@ AQ_INLINE void SetCmpMask(const LocalTensor<T>& src)
     }                                                                                                               \
     template <typename T, typename U, bool isSetMask = true>                                                        \
     AQ_INLINE void Name(const LocalTensor<U>& dst, const LocalTensor<T>& src0, const T src1Scalar, CMPMODE cmpMode, \
-                        aqemu::vec::ConstMask mask, uint8_t repeatTime, const UnaryRepeatParams& repeatParams)      \
+                        aqemu::vec::ConstMask mask, aqemu::vec::Repeats repeatTime,                                 \
+                        const UnaryRepeatParams& repeatParams)                                                      \
     {                                                                                                               \
         using namespace aqemu::vec;                                                                                 \
         const Form form = Repeated<isSetMask>(mask, repeatTime, repeatParams);                                      \
@@ -237,7 +239,7 @@ AQ_COMPARE_WITH_SCALAR(CompareScalar)
         SelectOf<true>(Counted(count), dst, selMask, __VA_ARGS__, selMode);                                            \
     }                                                                                                                  \
     MASKED_TEMPLATE AQ_INLINE void Select(const Dst& dst, const LocalTensor<U>& selMask, const Src0& src0, Src1 src1,  \
-                                          SELMODE selMode, aqemu::vec::Mask mask, uint8_t repeatTime,                  \
+                                          SELMODE selMode, aqemu::vec::Mask mask, aqemu::vec::Repeats repeatTime,      \
                                           const BinaryRepeatParams& repeatParams)                                      \
     {                                                                                                                  \
         using namespace aqemu::vec;                                                                                    \
@@ -258,7 +260,7 @@ AQ_SELECT(T2, T1, T3, const T4&, AQ_SIDES_TEMPLATE(), AQ_SIDES_TEMPLATE(bool isS
 // SetCmpMask has given the bits, or in VSEL_TENSOR_TENSOR_MODE their address.
 template <typename T, SELMODE selMode>
 AQ_INLINE void Select(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1,
-                      uint8_t repeatTime, const BinaryRepeatParams& repeatParams)
+                      aqemu::vec::Repeats repeatTime, const BinaryRepeatParams& repeatParams)
 {
     using namespace aqemu::vec;
     RequireSelect<T, uint8_t, false>();
@@ -277,7 +279,7 @@ AQ_INLINE void Select(const LocalTensor<T>& dst, const LocalTensor<T>& src0, con
 // SetCmpMask has given the scalar.
 template <typename T, typename U>
 AQ_INLINE void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, const LocalTensor<T>& src0,
-                      uint8_t repeatTime, const BinaryRepeatParams& repeatParams)
+                      aqemu::vec::Repeats repeatTime, const BinaryRepeatParams& repeatParams)
 {
     using namespace aqemu::vec;
     RequireSelect<T, U, false>();

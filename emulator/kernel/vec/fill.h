@@ -89,7 +89,7 @@ AQ_INLINE void Duplicate(const LocalTensor<T>& dst, const T& scalarValue, const 
 
 template <typename T, bool isSetMask = true>
 AQ_INLINE void Duplicate(const LocalTensor<T>& dst, const T& scalarValue, aqemu::vec::Mask mask,
-                         const uint8_t repeatTime, const uint16_t dstBlockStride, const uint8_t dstRepeatStride)
+                         aqemu::vec::Repeats repeatTime, const uint16_t dstBlockStride, const uint8_t dstRepeatStride)
 {
     using namespace aqemu::vec;
     const Form form = Repeated<isSetMask>(mask, repeatTime, Strides{dstBlockStride, dstRepeatStride});
@@ -106,7 +106,7 @@ AQ_INLINE void Duplicate(const LocalTensor<T>& dst, const LocalTensor<T>& src, c
 
 // Each repeat spreads 8 elements over a block each.
 template <typename T>
-AQ_INLINE void Brcb(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint8_t repeatTime,
+AQ_INLINE void Brcb(const LocalTensor<T>& dst, const LocalTensor<T>& src, aqemu::vec::Repeats repeatTime,
                     const BrcbRepeatParams& repeatParams)
 {
     using namespace aqemu::vec;
@@ -135,8 +135,8 @@ AQ_INLINE void CreateVecIndex(LocalTensor<T> dst, const T& firstValue, uint32_t 
 }
 
 template <typename T>
-AQ_INLINE void CreateVecIndex(LocalTensor<T>& dst, const T& firstValue, aqemu::vec::Mask mask, uint8_t repeatTime,
-                              uint16_t dstBlkStride, uint8_t dstRepStride)
+AQ_INLINE void CreateVecIndex(LocalTensor<T>& dst, const T& firstValue, aqemu::vec::Mask mask,
+                              aqemu::vec::Repeats repeatTime, uint16_t dstBlkStride, uint8_t dstRepStride)
 {
     using namespace aqemu::vec;
     CreateVecIndexOf<T, false>(Repeated<true>(mask, repeatTime, Strides{dstBlkStride, dstRepStride}), dst, firstValue);
@@ -153,7 +153,7 @@ AQ_INLINE void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, const 
 // In counter mode, unlike elsewhere, the mask is the length of each repeat and repeatTime still counts.
 template <typename T, bool isSetMask = true>
 AQ_INLINE void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, aqemu::vec::ConstMask mask,
-                    const uint8_t repeatTime, const CopyRepeatParams& repeatParams)
+                    aqemu::vec::Repeats repeatTime, const CopyRepeatParams& repeatParams)
 {
     using namespace aqemu::vec;
     AQ_REQUIRE_TYPE(Copy, T, false, WORDS, 0, WORDS);

@@ -67,26 +67,26 @@ AQ_FUSED_CAST(SubReluCast, RELU_CASTS, lane::Relu<U>(lane::Sub<U>(a, b, modes), 
 AQ_FUSED_CAST(AddDeqRelu, DEQUANTIZES, lane::Add<U>(a, b, modes), (UseScratch(), DequantizeAndRectify))
 // clang-format on
 
-#define AQ_MULS_CAST(Name)                                                                               \
-    template <typename T0 = BinaryDefaultType, typename T1 = BinaryDefaultType,                          \
-              const BinaryConfig& config = DEFAULT_BINARY_CONFIG, typename T2, typename T3, typename T4> \
-    AQ_INLINE void Name(const T2& dst, const T3& src0, const T4& src1, const uint32_t count)             \
-    {                                                                                                    \
-        using namespace aqemu;                                                                           \
-        using namespace aqemu::vec;                                                                      \
-        static_assert(ARCH == 3510 && WIDENS<ElementOfSides<T3, T4>, typename T2::PrimType>,             \
-                      "only the ascend950 has " #Name ", from float to half");                           \
-        ComputeAndConvert<half, float>(#Name, Counted(count), AQ_PARTS(lane::Mul<float>(a, b, modes)),   \
-                                       ConvertSaturating<half, float, RoundMode::CAST_ROUND>, dst,       \
-                                       Side<0, config.scalarTensorIndex>(src0, src1),                    \
-                                       Side<1, config.scalarTensorIndex>(src0, src1));                   \
+#define AQ_MULS_CAST(Name)                                                                                   \
+    template <typename T0 = BinaryDefaultType, typename T1 = BinaryDefaultType,                              \
+              AQ_CONFIG(BinaryConfig) config = DEFAULT_BINARY_CONFIG, typename T2, typename T3, typename T4> \
+    AQ_INLINE void Name(const T2& dst, const T3& src0, const T4& src1, const uint32_t count)                 \
+    {                                                                                                        \
+        using namespace aqemu;                                                                               \
+        using namespace aqemu::vec;                                                                          \
+        static_assert(ARCH == 3510 && WIDENS<ElementOfSides<T3, T4>, typename T2::PrimType>,                 \
+                      "only the ascend950 has " #Name ", from float to half");                               \
+        ComputeAndConvert<half, float>(#Name, Counted(count), AQ_PARTS(lane::Mul<float>(a, b, modes)),       \
+                                       ConvertSaturating<half, float, RoundMode::CAST_ROUND>, dst,           \
+                                       Side<0, config.scalarTensorIndex>(src0, src1),                        \
+                                       Side<1, config.scalarTensorIndex>(src0, src1));                       \
     }
 
 namespace AscendC {
 
 template <bool isSetMask>
 AQ_INLINE void AddDeqRelu(const LocalTensor<half>& dst, const LocalTensor<int32_t>& src0,
-                          const LocalTensor<int32_t>& src1, aqemu::vec::Mask mask, const uint8_t repeatTime,
+                          const LocalTensor<int32_t>& src1, aqemu::vec::Mask mask, aqemu::vec::Repeats repeatTime,
                           const BinaryRepeatParams& repeatParams)
 {
     AddDeqRelu<half, int32_t, isSetMask>(dst, src0, src1, mask, repeatTime, repeatParams);

@@ -187,7 +187,7 @@ AQ_INLINE void Gather(const LocalTensor<T>& dst, const LocalTensor<T>& src, cons
 
 template <typename T>
 AQ_INLINE void Gather(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& srcOffset,
-                      const uint32_t srcBaseOffset, aqemu::vec::ConstMask mask, const uint8_t repeatTime,
+                      const uint32_t srcBaseOffset, aqemu::vec::ConstMask mask, aqemu::vec::Repeats repeatTime,
                       const uint16_t dstRepStride)
 {
     using namespace aqemu::vec;
@@ -196,7 +196,7 @@ AQ_INLINE void Gather(const LocalTensor<T>& dst, const LocalTensor<T>& src, cons
 
 template <typename T>
 AQ_INLINE void Gatherb(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offset,
-                       const uint8_t repeatTime, const GatherRepeatParams& repeatParams)
+                       aqemu::vec::Repeats repeatTime, const GatherRepeatParams& repeatParams)
 {
     using namespace aqemu::vec;
     AQ_REQUIRE_TYPE(Gatherb, T, false, WORDS | INTS8 | INTS64, 0, TYPES<uint16_t, uint32_t>);
@@ -218,7 +218,7 @@ AQ_INLINE void Scatter(const LocalTensor<T>& dst, const LocalTensor<T>& src, con
 
 template <typename T>
 AQ_INLINE void Scatter(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& dstOffset,
-                       const uint32_t dstBaseAddr, aqemu::vec::ConstMask mask, const uint8_t repeatTime,
+                       const uint32_t dstBaseAddr, aqemu::vec::ConstMask mask, aqemu::vec::Repeats repeatTime,
                        const uint8_t srcRepStride)
 {
     using namespace aqemu::vec;
@@ -233,7 +233,8 @@ AQ_INLINE void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src0,
     aqemu::vec::RequireGatherMask<T>();
     static_assert(std::is_same_v<U, aqemu::BitsOf<T>>,
                   "GatherMask's pattern must be unsigned, and as wide as the data");
-    rsvdCnt = aqemu::vec::Compress(dst, src0, &src1Pattern, 0, reduceMode, mask, gatherMaskParams);
+    rsvdCnt = aqemu::Sanitizer().lastGathered =
+        aqemu::vec::Compress(dst, src0, &src1Pattern, 0, reduceMode, mask, gatherMaskParams);
 }
 
 template <typename T, GatherMaskMode mode = defaultGatherMaskMode>
@@ -245,7 +246,8 @@ AQ_INLINE void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src0,
     RequireGatherMask<T>();
     constexpr uint8_t PATTERNS[] = {0x55, 0xAA, 0x11, 0x22, 0x44, 0x88, 0xFF};
     CheckRange("GatherMask", "src1Pattern", src1Pattern, 1, aqemu::ARCH == 2002 ? 6 : 7);
-    rsvdCnt = Compress(dst, src0, nullptr, PATTERNS[src1Pattern - 1], reduceMode, mask, gatherMaskParams);
+    rsvdCnt = aqemu::Sanitizer().lastGathered =
+        Compress(dst, src0, nullptr, PATTERNS[src1Pattern - 1], reduceMode, mask, gatherMaskParams);
 }
 
 template <typename T>

@@ -75,6 +75,20 @@ struct MaskOf {
 using Mask = MaskOf<uint64_t>;
 using ConstMask = MaskOf<const uint64_t>;
 
+// A repeat count. CANN takes a uint8_t, in which 256 becomes 0 without a word.
+struct Repeats {
+    AQ_INLINE Repeats(int64_t times) : times_(times)
+    {
+        AQ_CHECK(times == times_, ARGUMENT, "a repeatTime of %ld does not fit its uint8_t, and would become %u", times,
+                 times_);
+    }
+
+    AQ_INLINE operator uint8_t() const { return times_; }
+
+private:
+    uint8_t times_;
+};
+
 // In blocks of 32 bytes.
 struct Strides {
     static constexpr int64_t DENSE = INT64_MIN;  // each repeat starts where the last one ended

@@ -4,20 +4,20 @@
 #include "arithmetic.h"
 
 // CANN declares each form twice, the second time with a type for the scalar.
-#define AQ_SCALAR_FORMS(Name, U, ...)                                                                           \
-    template <__VA_ARGS__>                                                                                      \
-    AQ_INLINE void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const U& scalarValue,             \
-                        const int32_t& count)                                                                   \
-    {                                                                                                           \
-        using namespace aqemu::vec;                                                                             \
-        Name##Of<T, true>(Counted<isSetMask>(count), dst, src, Value(scalarValue));                             \
-    }                                                                                                           \
-    template <__VA_ARGS__>                                                                                      \
-    AQ_INLINE void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const U& scalarValue,             \
-                        aqemu::vec::Mask mask, const uint8_t repeatTime, const UnaryRepeatParams& repeatParams) \
-    {                                                                                                           \
-        using namespace aqemu::vec;                                                                             \
-        Name##Of<T, false>(Repeated<isSetMask>(mask, repeatTime, repeatParams), dst, src, Value(scalarValue));  \
+#define AQ_SCALAR_FORMS(Name, U, ...)                                                                                 \
+    template <__VA_ARGS__>                                                                                            \
+    AQ_INLINE void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const U& scalarValue,                   \
+                        const int32_t& count)                                                                         \
+    {                                                                                                                 \
+        using namespace aqemu::vec;                                                                                   \
+        Name##Of<T, true>(Counted<isSetMask>(count), dst, src, Value(scalarValue));                                   \
+    }                                                                                                                 \
+    template <__VA_ARGS__>                                                                                            \
+    AQ_INLINE void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const U& scalarValue,                   \
+                        aqemu::vec::Mask mask, aqemu::vec::Repeats repeatTime, const UnaryRepeatParams& repeatParams) \
+    {                                                                                                                 \
+        using namespace aqemu::vec;                                                                                   \
+        Name##Of<T, false>(Repeated<isSetMask>(mask, repeatTime, repeatParams), dst, src, Value(scalarValue));        \
     }
 
 #define AQ_ON_THE_RIGHT(Name)                                               \
@@ -29,7 +29,7 @@
 
 #define AQ_EITHER_SIDE_TEMPLATE                                      \
     template <typename T = BinaryDefaultType, bool isSetMask = true, \
-              const BinaryConfig& config = DEFAULT_BINARY_CONFIG, typename U, typename S, typename V>
+              AQ_CONFIG(BinaryConfig) config = DEFAULT_BINARY_CONFIG, typename U, typename S, typename V>
 
 #define AQ_EITHER_SIDE_CALL(Name, counted, form)                                                         \
     using namespace aqemu::vec;                                                                          \
@@ -37,17 +37,17 @@
     Name##Of<ElementOfSides<S, V>, counted>(form, result, Side<0, config.scalarTensorIndex>(src0, src1), \
                                             Side<1, config.scalarTensorIndex>(src0, src1))
 
-#define AQ_ON_EITHER_SIDE(Name)                                                                                    \
-    namespace AscendC {                                                                                            \
-    AQ_EITHER_SIDE_TEMPLATE AQ_INLINE void Name(const U& dst, const S& src0, const V& src1, const int32_t& count)  \
-    {                                                                                                              \
-        AQ_EITHER_SIDE_CALL(Name, true, Counted(count));                                                           \
-    }                                                                                                              \
-    AQ_EITHER_SIDE_TEMPLATE AQ_INLINE void Name(const U& dst, const S& src0, const V& src1, aqemu::vec::Mask mask, \
-                                                const uint8_t repeatTime, const UnaryRepeatParams& repeatParams)   \
-    {                                                                                                              \
-        AQ_EITHER_SIDE_CALL(Name, false, Repeated<isSetMask>(mask, repeatTime, repeatParams));                     \
-    }                                                                                                              \
+#define AQ_ON_EITHER_SIDE(Name)                                                                                        \
+    namespace AscendC {                                                                                                \
+    AQ_EITHER_SIDE_TEMPLATE AQ_INLINE void Name(const U& dst, const S& src0, const V& src1, const int32_t& count)      \
+    {                                                                                                                  \
+        AQ_EITHER_SIDE_CALL(Name, true, Counted(count));                                                               \
+    }                                                                                                                  \
+    AQ_EITHER_SIDE_TEMPLATE AQ_INLINE void Name(const U& dst, const S& src0, const V& src1, aqemu::vec::Mask mask,     \
+                                                aqemu::vec::Repeats repeatTime, const UnaryRepeatParams& repeatParams) \
+    {                                                                                                                  \
+        AQ_EITHER_SIDE_CALL(Name, false, Repeated<isSetMask>(mask, repeatTime, repeatParams));                         \
+    }                                                                                                                  \
     }
 
 // clang-format off
@@ -127,7 +127,7 @@ namespace AscendC {
 
 template <typename T, bool isSetMask = true>
 AQ_INLINE void ShiftRight(const LocalTensor<T>& dst, const LocalTensor<T>& src, const T& scalarValue,
-                          aqemu::vec::Mask mask, const uint8_t repeatTime, const UnaryRepeatParams& repeatParams,
+                          aqemu::vec::Mask mask, aqemu::vec::Repeats repeatTime, const UnaryRepeatParams& repeatParams,
                           bool roundEn)
 {
     using namespace aqemu::vec;

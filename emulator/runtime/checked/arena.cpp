@@ -37,7 +37,7 @@ Arena::Arena(const std::vector<Region>& regions, uint32_t cores) : regions_(regi
     std::vector<size_t> owner(regions.size());
     for (const size_t index : order) {
         const Region& region = regions[index];
-        const bool writable = region.role != Role::INPUT;
+        const bool writable = !region.IsReadOnly();
         Allocation* last = allocations_.empty() ? nullptr : &allocations_.back();
         if (last != nullptr && region.bytes > 0 && region.data < last->host + last->bytes) {
             last->bytes = std::max<size_t>(last->bytes, region.data + region.bytes - last->host);
@@ -85,10 +85,18 @@ Arena::Arena(const std::vector<Region>& regions, uint32_t cores) : regions_(regi
         const Allocation& allocation = allocations_[owner[index]];
         const size_t offset = region.data - allocation.host;
         arguments_[index] = region.role == Role::ABSENT ? nullptr : allocation.data + offset;
-        if (region.bytes > 0 && (region.role == Role::INPUT || region.role == Role::INPUT_AND_OUTPUT)) {
+        if (region.bytes > 0 && (region.IsReadOnly() || region.role == Role::INPUT_AND_OUTPUT)) {
             std::memcpy(allocation.data + offset, region.data, region.bytes);
             if (allocation.defined != nullptr) {
                 std::memset(allocation.defined + offset, 0xFF, region.bytes);
+            }
+        }
+    }
+    for (size_t index = 0; index < regions.size(); ++index) {
+        if (regions[index].role == Role::TENSOR_LIST) {
+            auto* words = reinterpret_cast<uint64_t*>(arguments_[index]);
+            for (size_t at = words[0] / sizeof(uint64_t); at < regions[index].bytes / sizeof(uint64_t); ++at) {
+                words[at] = reinterpret_cast<uint64_t>(arguments_[words[at]]);
             }
         }
     }

@@ -2,8 +2,11 @@
 // them, and the caller's arrays change only if it ends without a fault.
 #pragma once
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <cstring>
+#include <memory>
 
 #include "../core/device.h"
 
@@ -11,6 +14,15 @@ namespace aqemu {
 
 // Zeroed pages, at this address unless it is null. `protection` and `sharing` are mmap's.
 uint8_t* Map(uint8_t* at, size_t bytes, int protection, int sharing);
+
+// A T of zeros that a forked child can write to.
+template <typename T>
+auto MapShared()
+{
+    const auto unmap = [](T* page) { munmap(page, sizeof(T)); };
+    return std::unique_ptr<T, decltype(unmap)>(
+        reinterpret_cast<T*>(Map(nullptr, sizeof(T), PROT_READ | PROT_WRITE, MAP_SHARED)), unmap);
+}
 
 // The first byte that has an undefined bit, or null. A comparison's result can be defined in part of a byte.
 inline const uint8_t* FindUndefined(const uint8_t* defined, size_t bytes)

@@ -121,10 +121,14 @@ public:
     // A TBufPool gives up its buffers one by one.
     virtual void RemoveBuffer(const void* buffer) = 0;
 
+    // How many bytes there are from a bare pointer to the end of its buffer.
+    virtual uint64_t RoomFrom(const char* name, const void* address) = 0;
+
     Events* events = nullptr;
     uintptr_t watchedBegin = 0;  // the addresses among which GM and UB lie
     size_t watchedBytes = 0;
     uint64_t ctrlAtRest = ctrl::AT_START;  // what the kernel must leave behind
+    uint64_t lastGathered = 0;             // by GatherMask
     bool declaredVectorOnly = false;
     uint16_t mergedCounts[4] = {};  // how far the last MrgSort got in each list
     volatile bool timeIsUp = false;

@@ -30,8 +30,13 @@ std::string Format(const char* format, ...)
     return text;
 }
 
-Machine::Machine(const Settings& chosen, const Launch& job, const Arena& memory, Report& result)
-    : settings(chosen), launch(job), arena(memory), report(result), fibers_(std::min(chosen.cores, job.blocks))
+Machine::Machine(const Settings& chosen, const Launch& job, const Arena& memory, const Inquiry& asked, Report& result)
+    : settings(chosen),
+      launch(job),
+      arena(memory),
+      inquiry(asked),
+      report(result),
+      fibers_(std::min(chosen.cores, job.blocks))
 {
 }
 

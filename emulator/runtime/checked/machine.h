@@ -9,6 +9,7 @@
 
 #include "../core/settings.h"
 #include "arena.h"
+#include "dependence.h"
 #include "history.h"
 
 namespace aqemu {
@@ -24,7 +25,7 @@ struct DirtyLine {
 
 class Machine {
 public:
-    Machine(const Settings& chosen, const Launch& job, const Arena& memory, Report& result);
+    Machine(const Settings& chosen, const Launch& job, const Arena& memory, const Inquiry& asked, Report& result);
 
     // Returns if no rule was broken. Each block sends its events to a reader of its own.
     using MakeReader = std::function<std::unique_ptr<Events>(uint32_t block)>;
@@ -47,6 +48,7 @@ public:
     const Settings& settings;
     const Launch& launch;
     const Arena& arena;
+    const Inquiry& inquiry;
     Report& report;
 
     Time now = 0;

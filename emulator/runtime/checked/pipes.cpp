@@ -72,6 +72,9 @@ void CoreSanitizer::Fail(fault::Kind kind, const char* format, ...)
 
 void CoreSanitizer::Issue(Pipe pipe, const char* name)
 {
+    if (overwrite_ || onTrial_) {
+        ConcludeInstruction(false);
+    }
     // What the scalar unit has waited for has finished before anything that it issues afterwards.
     Known(pipe).Join(Known(Pipe::S));
     // The ascend950's vector unit finishes each vector function before it starts the next.
@@ -278,17 +281,12 @@ bool CoreSanitizer::IsOrdered(const Access& earlier, const Access& access)
     return false;
 }
 
-void CoreSanitizer::ReportHazard(const Access& earlier, const Access& access, const std::string& place)
+std::string CoreSanitizer::DescribeHazard(const Access& earlier, const Access& access, const std::string& place)
 {
-    if (!machine_.settings.findsHazards) {
-        return;
-    }
     const std::string text = Format("%s %s %s, which ", access.site->name, Verb(access), place.c_str());
     if (earlier.core != access.core) {
-        Stop(fault::RACE,
-             text + Format("%s on core %u %s, and nothing orders the two cores", earlier.site->name, earlier.core,
-                           Verb(earlier)),
-             earlier.site);
+        return text + Format("%s on core %u %s, and nothing orders the two cores", earlier.site->name, earlier.core,
+                             Verb(earlier));
     }
     std::string cure = Format("SetFlag and WaitFlag<%s_%s>", Name(earlier.pipe), Name(access.pipe));
     if (earlier.vectorAccess != 0 && access.vectorAccess != 0) {
@@ -296,15 +294,25 @@ void CoreSanitizer::ReportHazard(const Access& earlier, const Access& access, co
     } else if (earlier.pipe == access.pipe) {
         cure = Format("PipeBarrier<PIPE_%s>", Name(access.pipe));
     }
-    Stop(fault::MISSING_SYNC,
-         text + Format("an earlier %s %s. They need %s between them", earlier.site->name, Verb(earlier), cure.c_str()),
-         earlier.site);
+    return text +
+           Format("an earlier %s %s. They need %s between them", earlier.site->name, Verb(earlier), cure.c_str());
+}
+
+void CoreSanitizer::ReportHazard(const Access& earlier, const Access& access, const std::string& place)
+{
+    if (machine_.settings.findsHazards) {
+        Stop(earlier.core != access.core ? fault::RACE : fault::MISSING_SYNC, DescribeHazard(earlier, access, place),
+             earlier.site);
+    }
 }
 
 void CoreSanitizer::ControlChanged() { controlChangedAt_ = machine_.Here("CTRL"); }
 
 void CoreSanitizer::CheckEnd()
 {
+    if (overwrite_ || onTrial_) {
+        ConcludeInstruction(true);
+    }
     for (const Pipe from : ALL_PIPES) {
         for (const Pipe to : ALL_PIPES) {
             for (int id = 0; id < EVENT_IDS; ++id) {

@@ -67,8 +67,8 @@ void CatchSignals(double seconds)
     setitimer(ITIMER_PROF, &timer, nullptr);
 }
 
-[[noreturn]] void RunChild(const Settings& settings, const Launch& launch, const Arena& arena, Report& report,
-                           const std::function<void(Machine&)>& run) noexcept
+[[noreturn]] void RunChild(const Settings& settings, const Launch& launch, const Arena& arena, const Inquiry& inquiry,
+                           Report& report, const std::function<void(Machine&)>& run) noexcept
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     double seconds = BASE_SECONDS;
@@ -76,21 +76,21 @@ void CatchSignals(double seconds)
         seconds += region.bytes / 1e6 * SECONDS_PER_MEGABYTE;
     }
     const DeviceFloatEnvironment environment;
-    machine = new Machine(settings, launch, arena, report);
+    machine = new Machine(settings, launch, arena, inquiry, report);
     CatchSignals(settings.timeout > 0 ? settings.timeout : seconds);
     run(*machine);
     machine->Exit();
 }
 
-}  // namespace
-
-void RunInChild(const Settings& settings, const Launch& launch, Report& report,
-                const std::function<void(Machine&)>& run)
+void RunOnce(const Settings& settings, const Launch& launch, const Inquiry& inquiry, Report& report,
+             const std::function<void(Machine&)>& run)
 {
+    report = {};
+    *inquiry.seen = {};
     const Arena arena(launch.arguments, std::min(settings.cores, launch.blocks));
     const pid_t child = fork();
     if (child == 0) {
-        RunChild(settings, launch, arena, report, run);
+        RunChild(settings, launch, arena, inquiry, report, run);
     }
     if (child < 0) {
         throw Failure(RUNTIME_ERROR, Format("the emulator cannot start a process for the launch: %s", strerror(errno)));
@@ -104,8 +104,36 @@ void RunInChild(const Settings& settings, const Launch& launch, Report& report,
         std::snprintf(report.kind, sizeof(report.kind), "%s", fault::CRASH);
         std::snprintf(report.text, sizeof(report.text), "the launch's process ended early: %s",
                       WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it called exit");
-    } else if (report.kind[0] == '\0') {
+    } else if (report.kind[0] == '\0' && inquiry.trial.read == 0) {
         arena.CopyBack();
+    }
+}
+
+}  // namespace
+
+void RunInChild(const Settings& settings, const Launch& launch, Report& report,
+                const std::function<void(Machine&)>& run)
+{
+    // A little more or less, very large, and very negative, whatever the type: one of them gets past a min or a max.
+    constexpr std::pair<uint8_t, uint8_t> CHANGES[] = {{0xFF, 0x01}, {0, 0x7B}, {0, 0xFB}};
+    const auto seen = MapShared<Overwrite>();
+    Inquiry inquiry;
+    inquiry.seen = seen.get();
+    for (RunOnce(settings, launch, inquiry, report, run); seen->read != 0;
+         RunOnce(settings, launch, inquiry, report, run)) {
+        const Report hazard = report;
+        Inquiry changed = inquiry;
+        changed.trial = *seen;
+        const bool depends = std::any_of(std::begin(CHANGES), std::end(CHANGES), [&](auto change) {
+            std::tie(changed.keep, changed.flip) = change;
+            RunOnce(settings, launch, changed, report, run);
+            return seen->write != changed.trial.write || seen->ubDigest != changed.trial.ubDigest;
+        });
+        if (!depends) {
+            report = hazard;
+            return;
+        }
+        inquiry.dependent.insert({hazard.earlier, hazard.where});
     }
 }
 

@@ -1,5 +1,6 @@
-// One core under the sanitizer. Its rules are in four files: pipes.cpp orders instructions, ub.cpp and gm.cpp check
-// accesses against that order, and scalar_cache.cpp adds what the scalar unit's cache changes.
+// One core under the sanitizer. Its rules are in five files: pipes.cpp orders instructions, dependence.cpp adds
+// the order that values impose, ub.cpp and gm.cpp check accesses against that order, and scalar_cache.cpp adds what the
+// scalar unit's cache changes.
 #pragma once
 
 #include <optional>
@@ -33,6 +34,7 @@ public:
     void AddBuffer(uint32_t offset, uint64_t bytes, bool exclusive) override;
     void SetBufferFree(const void* buffer, bool free) override;
     void RemoveBuffer(const void* buffer) override;
+    uint64_t RoomFrom(const char* name, const void* address) override;
     void RemoveExclusiveBuffers() override;
     void RequireScratch(uint32_t bytes) override;
     void SetFlag(Pipe from, Pipe to, int id) override;
@@ -83,6 +85,7 @@ private:
     std::optional<Flag>& FlagOf(Pipe from, Pipe to, int id);
     // Auto-sync needs the past too, to know what it must order.
     bool KeepsHistory() const { return machine_.settings.findsHazards || machine_.settings.autoSync; }
+    std::string DescribeHazard(const Access& earlier, const Access& access, const std::string& place);
     void ReportHazard(const Access& earlier, const Access& access, const std::string& place);
     bool IsOrdered(const Access& earlier, const Access& access);
     bool IsOrderedInVectorFunction(const Access& earlier, const Access& access) const;
@@ -94,6 +97,11 @@ private:
     void TouchUb(uint64_t offset, size_t bytes, Effect effect);
     void CheckUb(uint64_t offset, size_t bytes, Effect effect);
     void ScalarUbAccess(const void* address, size_t bytes, Effect effect);
+
+    // dependence.cpp
+    void OverwritesScalarRead(const Access& read, uint64_t at);
+    void ChangeValue(uint64_t offset, size_t bytes);
+    void ConcludeInstruction(bool isLast);
 
     // gm.cpp
     const Allocation& Locate(const void* address, size_t bytes, Effect effect);
@@ -125,6 +133,11 @@ private:
 
     History ubHistory_;
     std::map<uint64_t, Buffer> buffers_;
+
+    std::optional<std::tuple<Access, Access, uint64_t>> overwrite_;  // the read, the write and the place
+    bool onTrial_ = false;
+    uint64_t changedAt_ = 0;
+    std::vector<uint8_t> unchanged_;
 
     uint32_t vectorDepth_ = 0;
     Time vectorStart_ = 0;

@@ -106,6 +106,12 @@ uint64_t CoreSanitizer::RoomInBuffer(const void* address)
     return buffer->second.end - offset;
 }
 
+uint64_t CoreSanitizer::RoomFrom(const char* name, const void* address)
+{
+    current_.site = machine_.Here(name);
+    return RoomInBuffer(address);
+}
+
 void CoreSanitizer::TouchUb(uint64_t offset, size_t bytes, Effect effect)
 {
     if (bytes == 0) {
@@ -130,7 +136,12 @@ void CoreSanitizer::CheckUb(uint64_t offset, size_t bytes, Effect effect)
         return;
     }
     ubHistory_.ForEach(offset, offset + bytes, [&](const Access& earlier, uint64_t at) {
-        if (Conflict(earlier.effect, effect) && !IsOrdered(earlier, current_)) {
+        if (!Conflict(earlier.effect, effect) || IsOrdered(earlier, current_)) {
+            return;
+        }
+        if (earlier.pipe == Pipe::S && earlier.effect == Effect::READ) {
+            OverwritesScalarRead(earlier, at);
+        } else {
             ReportHazard(earlier, current_, Format("UB at %lu", at));
         }
     });
@@ -240,6 +251,8 @@ void CoreSanitizer::ScalarUbAccess(const void* address, size_t bytes, Effect eff
         // A scalar cannot be followed any further.
         Fail(fault::UNINITIALISED, "the scalar unit reads UB at %lu, which comes from memory that was never written",
              offset);
+    } else if (current_.time == machine_.inquiry.trial.read) {
+        ChangeValue(offset, bytes);
     }
 }
 

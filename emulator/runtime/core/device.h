@@ -10,7 +10,8 @@
 namespace aqemu {
 
 // An output or a workspace holds nothing until the kernel writes it. An absent input is a null pointer.
-enum class Role : uint32_t { INPUT, OUTPUT, INPUT_AND_OUTPUT, WORKSPACE, ABSENT };
+// A tensor list is an input whose last words are indices of other arguments, which the launch turns into addresses.
+enum class Role : uint32_t { INPUT, OUTPUT, INPUT_AND_OUTPUT, WORKSPACE, ABSENT, TENSOR_LIST };
 
 // An argument's memory.
 struct Region {
@@ -19,6 +20,7 @@ struct Region {
     size_t bytes;
     Role role;
 
+    bool IsReadOnly() const { return role == Role::INPUT || role == Role::TENSOR_LIST; }
     bool IsResult() const { return role == Role::OUTPUT || role == Role::INPUT_AND_OUTPUT; }
 };
 

@@ -1,10 +1,24 @@
 """The emulator's checked mode: as strict as the device, for our operators and for any AscendC kernel."""
 
-from .kernel import Kernel, Workspace, build
+from .arguments import ABSENT, Output, Workspace
+from .kernel import Kernel, build
+from .layout import Tiling
 from .programs import CompileError
 from .run import Run
 from .sanitizer import SanitizerError
 from .socs import SOCS
 from .timing import Launch
 
-__all__ = ["SOCS", "CompileError", "Kernel", "Launch", "Run", "SanitizerError", "Workspace", "build"]
+__all__ = [
+    "ABSENT",
+    "SOCS",
+    "CompileError",
+    "Kernel",
+    "Launch",
+    "Output",
+    "Run",
+    "SanitizerError",
+    "Tiling",
+    "Workspace",
+    "build",
+]

@@ -3,13 +3,15 @@
 import json
 import os
 import shlex
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from .._core.registry import library_folder
 from .binary import Binary, basic_blocks, load, refuse_double_arithmetic
 from .cache import contents, digest, fetch, store
+from .missing import explained, forward_headers
 from .programs import CompileError, run_tool, scratch_folder
 from .socs import Soc
 
@@ -25,6 +27,22 @@ FLAGS = (
     # Likewise, for its call in each basic block.
     "-fsanitize-coverage=trace-pc",
 )
+CRASH = (
+    "error: g++ crashed. Version 12 does so when a template takes a reference to a `static constexpr` variable of a "
+    "function template. Move that variable out of the function, or set CXX to g++ 13 or newer."
+)
+
+_scans: dict[str, bytes] = {}
+
+
+class Step(NamedTuple):
+    """One use of the compiler. `finish` turns its output into a product for each suffix, which the cache keeps."""
+
+    name: str
+    finish: Callable[[list[str], Path], Sequence[bytes]]
+    suffixes: tuple[str, ...]
+    fetch: Callable[[str], bytes | None] = fetch
+    store: Callable[[str, bytes], None] = store
 
 
 @cache
@@ -41,25 +59,49 @@ def _toolchain(compiler: str) -> str:
     return digest(compiler, sorted(macros.splitlines()), FLAGS, headers, contents(headers))
 
 
-def _compile(compiler: Sequence[str], source: str, options: Sequence[str]) -> tuple[bytes, bytes, list[str] | None]:
-    """The library, its basic blocks, and the files that it includes, or None if one of them changed meanwhile."""
+def _run_compiler(command: list[str], soc: Soc, entry: Path) -> None:
+    """Its output, of whatever kind, goes to the entry's name with .o."""
+    work, name = entry.parent, entry.stem
+
+    def errors(*more: str) -> str:
+        try:
+            run_tool([*command, *more, "-MMD", "-MF", f"{name}.d", entry.name, "-o", f"{name}.o"], work)
+        except CompileError as error:
+            return str(error)
+        return ""
+
+    if "fatal error" in (text := errors()):
+        # CANN has hundreds of headers, so they are made when they are missed.
+        forward_headers(run_tool([*command, "-M", "-MG", entry.name], work).split(), work / "cann")
+        text = errors()
+    # CANN's compiler is a clang, whose C++17 allows calls that g++ allows only in C++20. There the emulator also takes
+    # its configs by value, which g++ 12 does not crash on.
+    if "error: " in text and "static assertion" not in text and not explained(text, soc.architecture):
+        text = errors("-std=c++20")
+    if "internal compiler error" in text:
+        raise CompileError(f"{CRASH}\n{text}")
+    if text:
+        raise CompileError(explained(text, soc.architecture) or text)
+
+
+def _make(
+    compiler: list[str], source: str, soc: Soc, options: Sequence[str], step: Step
+) -> tuple[Sequence[bytes], list[str] | None]:
+    """The products, and the files that the source includes, or None if one of them changed meanwhile."""
     with scratch_folder() as work:
-        (entry := work / "aq_entry.cpp").write_text(source, encoding="utf-8")
-        run_tool([*compiler, *FLAGS, *options, "-MMD", "-c", entry.name], work)
-        runtime = library_folder() / "libascquant_emulator.so"
-        run_tool([*compiler, "-shared", "-Wl,--no-undefined", "aq_entry.o", runtime, "-o", "aq_entry.so"], work)
-        listing = run_tool(["objdump", "--disassemble", "--no-show-raw-insn", library := work / "aq_entry.so"])
-        refuse_double_arithmetic(library, listing)
-        rule = (work / "aq_entry.d").read_text(encoding="utf-8")
+        (entry := work / f"{step.name}.cpp").write_text(source, encoding="utf-8")
+        _run_compiler([*compiler, *FLAGS, *options, "-isystem", "cann"], soc, entry)
+        products = step.finish(compiler, output := entry.with_suffix(".o"))
+        rule = entry.with_suffix(".d").read_text(encoding="utf-8")
         # After the target and the entry file. The emulator's headers are not listed.
         paths = shlex.split(rule.replace("\\\n", " ").replace("'", r"\'").replace("$$", "$"))[2:]
-        start, end = entry.stat().st_ctime_ns, library.stat().st_ctime_ns
+        start, end = entry.stat().st_ctime_ns, output.stat().st_ctime_ns
         edited = any(start < path.stat().st_ctime_ns <= end for path in map(Path, paths) if path.exists())
-        return library.read_bytes(), basic_blocks(listing), None if edited else paths
+        return products, None if edited else paths
 
 
-def compile_library(source: str, soc: Soc, options: Sequence[str]) -> Binary:
-    """Builds this text, unless the cache has it with the present contents of every file that it includes."""
+def _cached(source: str, soc: Soc, options: Sequence[str], step: Step) -> Sequence[bytes]:
+    """Compiles this text, unless the cache has it with the present contents of every file that it includes."""
     compiler = os.environ.get("CXX", "").strip() or "g++"
     options = [f"-D__NPU_ARCH__={soc.architecture}", f"-isystem{library_folder() / 'emulator/include'}", *options]
     key = digest(_toolchain(compiler), source, options)
@@ -67,14 +109,40 @@ def compile_library(source: str, soc: Soc, options: Sequence[str]) -> Binary:
     def name(paths: list[str]) -> str:
         return f"{key}/{digest(paths, contents(paths))}"
 
-    if included := fetch(f"{key}/included"):
+    if included := step.fetch(f"{key}/included"):
         stem = name(json.loads(included))
-        if (image := fetch(f"{stem}.so")) and (blocks := fetch(f"{stem}.blocks")) is not None:
-            return load(image, blocks)
-    image, blocks, paths = _compile(shlex.split(compiler), source, options)
+        found = [product for suffix in step.suffixes if (product := step.fetch(stem + suffix)) is not None]
+        if len(found) == len(step.suffixes):
+            return found
+    products, paths = _make(shlex.split(compiler), source, soc, options, step)
     if paths is not None:
         stem = name(paths)
-        store(f"{stem}.so", image)
-        store(f"{stem}.blocks", blocks)
-        store(f"{key}/included", json.dumps(paths).encode())
-    return load(image, blocks)
+        for suffix, product in zip(step.suffixes, products, strict=True):
+            step.store(stem + suffix, product)
+        step.store(f"{key}/included", json.dumps(paths).encode())
+    return products
+
+
+def compile_library(source: str, soc: Soc, options: Sequence[str]) -> Binary:
+    def link(compiler: list[str], output: Path) -> tuple[bytes, bytes]:
+        library, runtime = output.with_suffix(".so"), library_folder() / "libascquant_emulator.so"
+        run_tool([*compiler, "-shared", "-Wl,--no-undefined", output.name, runtime, "-o", library.name], output.parent)
+        listing = run_tool(["objdump", "--disassemble", "--no-show-raw-insn", library])
+        refuse_double_arithmetic(library, listing)
+        return library.read_bytes(), basic_blocks(listing)
+
+    return load(*_cached(source, soc, [*options, "-c"], Step("aq_entry", link, (".so", ".blocks"))))
+
+
+def preprocess(source: str, soc: Soc, options: Sequence[str]) -> str:
+    """The text keeps a #define for each macro that was expanded. It takes milliseconds, so it is not kept on disk."""
+    step = Step("aq_scan", lambda _, output: [output.read_bytes()], (".ii",), _scans.get, _scans.__setitem__)
+    return _cached(source, soc, [*options, "-E", "-P", "-dU"], step)[0].decode(errors="replace")
+
+
+def describe_types(source: str, soc: Soc, options: Sequence[str]) -> str:
+    """The debug information of this text, as readelf prints it."""
+    step = Step(
+        "aq_types", lambda _, output: [run_tool(["readelf", "--debug-dump=info", output]).encode()], (".dwarf",)
+    )
+    return _cached(source, soc, [*options, "-c", "-O0", "-g2"], step)[0].decode()

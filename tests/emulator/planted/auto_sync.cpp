@@ -29,3 +29,14 @@ CASE(CopyAfterScalar)
     FIX(Order<HardEvent::S_MTE3>());
     DataCopy(c.y, Buffer(0), N);  // missing_sync: <S_MTE3>
 }
+
+// The scalar unit cannot issue an instruction before it has the value that goes into it. Any other value is no order.
+CASE_AFTER_COPY(OverwriteOfWhatTheScalarUnitReads)
+{
+    DataCopy(Buffer(0), c.x, N);
+    Order<HardEvent::MTE2_S>();
+    Order<HardEvent::MTE2_V>();
+    const float other = c.x.GetValue(1);
+    const volatile float read = Buffer(0).GetValue(1);
+    Muls(Buffer(0), Buffer(0), 1 / max(bug ? other : read, 100.0f), N);  // missing_sync: <S_V>
+}

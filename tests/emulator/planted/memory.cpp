@@ -57,7 +57,7 @@ CASE_AFTER_COPY(MisalignedStaticTensor)
 
 CASE(UnwrittenUbReachesTheResult)
 {
-    DataCopy(Buffer(0), c.x, bug ? N - 1 : N);
+    DataCopy(Buffer(0), c.x, bug ? N - 8 : N);
     Order<HardEvent::MTE2_MTE3>();
     DataCopy(c.y, Buffer(0), N);  // uninitialised: byte 224 of argument 1
 }
@@ -146,4 +146,11 @@ CASE_AFTER_COPY(EndlessLoop)
     // clang-format off
     for (volatile bool again = bug; again;) {}  // timeout: still running
     // clang-format on
+}
+
+CASE_AFTER_COPY(CountThatDropsItsTail) { DataCopy(Buffer(0), c.x, bug ? 12 : 8); }  // misaligned: drop the last 4
+
+CASE_AFTER_COPY(RepeatCountThatWraps)
+{
+    Duplicate(Buffer(0), 0.0f, N, bug ? 256 : 255, 1, 0);  // argument: 256 does not fit its uint8_t
 }
