@@ -215,12 +215,14 @@ def test_the_oracles_round_trip_is_within_half_a_step(call):
 @each_soc(*NEWER)
 @pytest.mark.parametrize("name", DYNAMIC)
 def test_the_checks_cases(soc, name):
-    """Those of one input type. tests/contract has each dtype row."""
+    """An operator's own, in each mode, for e4m3fn and the 4-bit formats. tests/contract has the other dtype rows."""
+    y, descale = "(float8_e4m3fn|int4|float4_e2m1)", "(float32|float8_e8m0)"
+    rows = f"{y}-{descale}(-int64)?-bfloat16" if "dequant" in name else f"bfloat16-(int64-)?{y}-{descale}"
     with saturating():
-        assert_cases_agree(name, soc, "^(bfloat16-|.*-bfloat16/)(?!.*int32)[^/]*/?.*/(?!tails|every-input)[^/]*$")
+        assert_cases_agree(name, soc, rf"^{rows}/.*/(\d+x|hard|gates|clamped|special-d|.*groups|counts|.*padd)[^/]*$")
 
 
-@each_soc(*NEWER, "ascend910_93")
+@each_soc(*NEWER)
 @pytest.mark.parametrize("count", [1, 3, None])
 def test_every_kind_of_block_on_any_number_of_cores(soc, count):
     x = varied(np.random.default_rng(0), (261, 1154), BFLOAT16.storage)

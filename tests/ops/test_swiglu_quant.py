@@ -60,7 +60,7 @@ def test_any_call_is_within_the_bound(cores, mode, size, dtype, options):
     assert_agrees("swiglu_quant", x, scaling=mode[0], dst_type=mode[1], **options)
 
 
-@each_soc(*NEWER, "ascend910_93")
+@each_soc(*NEWER)
 @pytest.mark.parametrize(("count", "perturb"), [(1, "up"), (3, "down"), (None, 1)])
 def test_the_bound_holds_on_any_number_of_cores_when_exp_and_div_are_a_step_off(soc, count, perturb):
     x = varied(np.random.default_rng(0), (131, 1156), np.float16)

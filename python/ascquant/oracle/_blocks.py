@@ -60,7 +60,7 @@ def tiled(shape: Shape, descales: Shape, height: int, width: int) -> Blocks:
     rows, columns = math.prod(shape[:-1]), shape[-1]
     if width == 0:
         return Blocks(rows, columns, lambda row: row, np.zeros_like)
-    *_, tall, _ = 1, *shape
+    tall = shape[-2] if len(shape) > 1 else 1
     down, across = -(-tall // height), math.prod(descales[len(shape) - 1 :])
     return Blocks(
         rows, columns, lambda row: (row // tall * down + row % tall // height) * across, lambda at: at // width

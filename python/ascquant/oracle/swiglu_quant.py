@@ -53,20 +53,19 @@ def amend(call: Call, y: Host, descale: Host) -> None:
     # The activation is a float32, so among the subnormals its own rounding counts too.
     slack = TOLERANCE * np.minimum(amax, _FLOAT32.max).astype(np.float64) + (amax > 0) * 2.0**-149
     least, most = (each.astype(np.float32) for each in (np.maximum(flushed - slack, 0), amax + slack))
-    ends = (descale_values(quantizer.descale(each)) for each in (least, np.minimum(most, _FLOAT32.max)))
+    smallest, largest = (descale_values(quantizer.descale(each)) for each in (least, np.minimum(most, _FLOAT32.max)))
     given = descale_values(descales)
-    allowed = np.where(np.isnan(given), ~np.isfinite(most), (next(ends) <= given) & (given <= next(ends)))
+    allowed = np.where(np.isnan(given), ~np.isfinite(most), (smallest <= given) & (given <= largest))
     descales[~allowed] = quantizer.descale(amax)[~allowed]
 
     y[blocks.rows :] = 0
     for part, places in blocks.pieces():
         true, zeroed = _activation(call, part), _activation(call, part, flushing=True)
         below, above = np.minimum(true, zeroed) - slack[places], np.maximum(true, zeroed) + slack[places]
-        low, high, right = (
-            quantizer.encode(each.astype(np.float32), descales[places]) for each in (below, above, true)
-        )
+        own = descales[places]
+        low, high, right = (quantizer.encode(each.astype(np.float32), own) for each in (below, above, true))
         codes = _codes.unpacked(y[part], quantizer.codes)
         lowest, highest, value = (_codes.decode(each, quantizer.codes) for each in (low, high, codes))
         # A zero may have either sign, except in a block that is marked as NaN.
-        allowed = (lowest <= value) & (value <= highest) & ~np.isnan(descale_values(descales[places]))
+        allowed = (lowest <= value) & (value <= highest) & ~np.isnan(descale_values(own))
         y[part] = _codes.packed(np.where(allowed, codes, right), quantizer.codes)

@@ -103,9 +103,8 @@ class Converter:
                 for name, (tensor, held), port in zip(op.inputs, tensors, step.inputs, strict=True)
             }
             attrs = {name: getattr(ge.attr, _ATTR_KINDS[type(value)])(value) for name, value in step.attrs.items()}
-            made = ge.custom_op(
-                node_type, inputs=inputs, outputs=[op.cann_names[name] for name in op.outputs], attrs=attrs
-            )
+            names = [op.cann_names[name] for name in op.outputs]
+            made = ge.custom_op(node_type, inputs=inputs, outputs=names, attrs=attrs)
             outputs = made if len(op.outputs) > 1 else [made]
             tensors = [(tensor, port.dtype) for tensor, port in zip(outputs, step.outputs, strict=True)]
         results = [_to_storage(ge, *each, port) for each, port in zip(tensors, call.outputs, strict=True)]

@@ -10,10 +10,11 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ... import oracle
-from ..._core.dtypes import BY_NAME, FLOAT8_E8M0, HIFLOAT8, DType
+from ..._core.dtypes import BY_NAME, FLOAT8_E8M0, DType
 from ..._core.memory import Array
 from ..._core.registry import Row
 from ...ops._blocks import MX_BLOCK, MX_RANK, descale_shape, mx_descale_shape
+from ...ops.grouped_quant_max import round_modes
 from ...oracle import _codes
 from ...oracle._blocks import TARGETS
 from . import values
@@ -143,9 +144,8 @@ class BlockCases(GroupedCases):
             raise Unusable(f"it has further inputs, such as smooth scales, which ascquant's {self.op.name} lacks")
         if attributes.pop("quant_mode", "pertoken") != "pertoken":
             raise Unusable("its quant_mode is not 'pertoken'")
-        rounding = (
-            "round" if dtype_name(attributes.get("dst_type", entry.result or "int8")) == HIFLOAT8.name else "rint"
-        )
+        codes = dtype_name(attributes.get("dst_type", entry.result or "int8"))
+        rounding = round_modes(BY_NAME[codes])[0]
         if attributes.pop("round_mode", rounding) != rounding:
             raise Unusable(f"its round_mode is not {rounding!r}, and ascquant's {self.op.name} has no round_mode")
         return super().translate(replace(entry, tensors=entry.tensors[:ports], attributes=attributes))
@@ -155,10 +155,10 @@ class BlockCases(GroupedCases):
         name = workload.mode or next(name for name in self.MODES if name != "groups")
         if name not in self.MODES:
             raise ValueError(f"the mode is {name!r}; {self.op.name} has {', '.join(self.MODES)}")
-        listed = {"group_list": workload.ends(), "padded": workload.padded}
-        return self.MODES[name] | (
-            listed if name == "groups" or (workload.padded and "scaling" in self.MODES[name]) else {}
-        )
+        mode = self.MODES[name]
+        if name == "groups" or (workload.padded and "group_list_type" in mode):
+            return mode | {"group_list": workload.ends(), "padded": workload.padded}
+        return mode
 
 
 class QuantizerCases(BlockCases):
