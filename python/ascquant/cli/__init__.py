@@ -7,9 +7,10 @@ from .bench import bench
 from .check import check
 from .doctor import doctor
 from .profile import profile
+from .quantize import quantize
 
 
-@click.group(commands=[check, bench, profile, doctor])
+@click.group(commands=[quantize, check, bench, profile, doctor])
 @click.version_option(__version__)
 def main() -> None:
-    """Quantization operators for Ascend NPUs: check them and time them."""
+    """Quantization operators for Ascend NPUs: quantize a checkpoint with them, check them and time them."""

@@ -1,5 +1,6 @@
 """Whole transformers models: their experts in low precision. It needs the extra `models`."""
 
+from .checkpoint.load import load
 from .quantized import quantize
 
-__all__ = ["quantize"]
+__all__ = ["load", "quantize"]

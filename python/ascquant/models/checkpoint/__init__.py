@@ -1,0 +1,1 @@
+"""Hugging Face checkpoints on disk: what `ascquant quantize` reads and writes, and `models.load` reads back."""
