@@ -145,6 +145,25 @@ def test_what_an_npu_cannot_multiply_is_refused(ascend910b):
             grouped_matmul(*on_npu(*operands), ends, **options | changes)
 
 
+@pytest.mark.parametrize(
+    ("name", "spoil"),
+    [
+        ("x", lambda x: x.t().contiguous().t()),
+        ("weight", lambda weight: weight.transpose(1, 2)),
+        ("scale", lambda scale: scale.float()),
+        ("per_token_scale", lambda scale: scale[:4]),
+    ],
+)
+def test_the_stand_in_refuses_an_undocumented_call(ascend910b, name, spoil):
+    (x, x_scale), (weight, scale) = on_npu(*problem("token", "input_gradient", "int8", "int8")[:2])
+    tensors = {"x": x, "weight": weight, "scale": scale, "per_token_scale": x_scale}
+    lists = {key: [spoil(each) if key == name else each] for key, each in tensors.items()}
+    with pytest.raises(RuntimeError, match="aclnnGroupedMatmul refuses"):
+        ascend910b.torch_npu.npu_grouped_matmul(
+            **lists, group_list=torch.tensor(ENDS).to("npu"), split_item=2, group_type=0, output_dtype=torch.bfloat16
+        )
+
+
 def test_the_emulator_refuses_what_its_soc_does():
     a, b, options, _ = problem("mx", "forward", E4M3, E4M3)
     for soc, message in {"ascend910_93": "cannot multiply", "ascend310p": "no quantized grouped matmul"}.items():

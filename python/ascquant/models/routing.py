@@ -18,7 +18,7 @@ class Routing(NamedTuple):
     def gather(self, by_token: Tensor) -> Tensor:
         """Each row's token."""
         tokens = self.order // self.choices.shape[1]
-        if by_token.itemsize == 1:  # an NPU moves FP8 only as bytes
+        if by_token.itemsize == 1 and by_token.is_floating_point():  # an NPU moves FP8 only as bytes
             return by_token.view(torch.uint8).index_select(0, tokens).view(by_token.dtype)
         return by_token.index_select(0, tokens)
 
