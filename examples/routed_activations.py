@@ -12,9 +12,10 @@ import torch
 from numpy.typing import NDArray
 
 import ascquant as aq
+from ascquant.models.experts import find_experts
+from ascquant.models.routing import route
 from ascquant.oracle import float8
 from granite import load, model_option, tokenize
-from routing import sort_by_expert
 
 # dst_type, round_mode, and where each expert's amax is scaled to. hifloat8 is most precise below 16.
 FORMATS = {
@@ -28,15 +29,15 @@ FORMATS = {
 def routed_activations(model_name: str, layer: int, tokens: int) -> tuple[NDArray[Any], NDArray[np.int64]]:
     """What the layer's experts take in, sorted by expert, in bfloat16; and the rows for each expert."""
     model = load(model_name)
-    if layer >= len(model.model.layers):
-        raise click.BadParameter(f"the model has {len(model.model.layers)} layers", param_hint="--layer")
+    if layer >= len(layers := find_experts(model)):
+        raise click.BadParameter(f"the model has {len(layers)} layers of experts", param_hint="--layer")
     seen: list[tuple[torch.Tensor, ...]] = []
-    model.model.layers[layer].block_sparse_moe.experts.register_forward_pre_hook(lambda _, inputs: seen.append(inputs))
+    layers[layer].module.register_forward_pre_hook(lambda _, inputs: seen.append(inputs))
     with torch.no_grad():
-        model.model(tokenize(model_name, ["execmodel"], tokens)[0])
+        model(tokenize(model_name, tokens))
     hidden, chosen = seen[0][:2]
-    rows, counts, _ = sort_by_expert(hidden, chosen, model.config.num_local_experts)
-    return rows.numpy().astype(ml_dtypes.bfloat16), counts.long().numpy()
+    routing = route(chosen, layers[layer].module.num_experts)
+    return routing.gather(hidden).numpy().astype(ml_dtypes.bfloat16), np.diff(routing.ends.numpy(), prepend=0)
 
 
 def errors_by_expert(x: NDArray[Any], ends: NDArray[np.int64], dst_type: str, mode: str, target: float) -> list[str]:
