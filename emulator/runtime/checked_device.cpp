@@ -19,6 +19,32 @@ struct Outcome {
 
 namespace {
 
+// Leaves offsets into the kernel library, which its debug information can turn into lines.
+Backtrace KernelFrames(const Backtrace& frames, const Settings& settings)
+{
+    Backtrace kept{};
+    size_t count = 0;
+    for (const uint64_t address : frames) {
+        Dl_info info;
+        if (dladdr(reinterpret_cast<void*>(address), &info) != 0 &&
+            reinterpret_cast<uintptr_t>(info.dli_fbase) == settings.libraryBegin) {
+            kept[count++] = address - settings.libraryBegin;
+        }
+    }
+    return kept;
+}
+
+// Calls write(file), with null if there is no path.
+template <typename Write>
+void WriteFile(Machine& machine, const char* path, const char* mode, Write write)
+{
+    std::FILE* file = path == nullptr ? nullptr : std::fopen(path, mode);
+    write(file);
+    if (path != nullptr && (file == nullptr || std::ferror(file) || std::fclose(file) != 0)) {
+        machine.Stop(fault::RESOURCE, Format("cannot write the trace to %s: %s", path, strerror(errno)), NO_CORE, {});
+    }
+}
+
 // In the launch's own process.
 timing::Figures RunAndTime(Machine& machine)
 {
@@ -26,6 +52,9 @@ timing::Figures RunAndTime(Machine& machine)
     // The process ends soon, and freeing millions of steps would only delay it.
     auto& program = *new timing::Program;
     program.blocks.resize(machine.launch.blocks);
+    std::map<const Site*, uint32_t> numbers;
+    timing::Places places([&] { return numbers.try_emplace(machine.Here(""), numbers.size()).first->second; });
+    program.places = settings.places != nullptr ? &places : nullptr;
     const timing::Costs& costs = timing::CostsOf(settings.architecture);
     const timing::BasicBlockCosts code(costs, settings);
     machine.Run([&](uint32_t block) {
@@ -34,13 +63,20 @@ timing::Figures RunAndTime(Machine& machine)
                              timing::MOST_STEPS);
         });
     });
-    std::FILE* trace = settings.trace == nullptr ? nullptr : std::fopen(settings.trace, "ab");
-    const timing::Figures figures =
-        timing::Schedule(costs, program, settings.cores, machine.arena.PackedBytes(), trace);
-    if (settings.trace != nullptr && (trace == nullptr || std::ferror(trace) || std::fclose(trace) != 0)) {
-        machine.Stop(fault::RESOURCE, Format("cannot write the trace to %s: %s", settings.trace, strerror(errno)),
-                     NO_CORE, {});
+    timing::Figures figures;
+    WriteFile(machine, settings.trace, "ab", [&](std::FILE* trace) {
+        figures = timing::Schedule(costs, program, settings.cores, machine.arena.PackedBytes(), trace);
+    });
+    // python/ascquant/emulator/lines.py mirrors this layout.
+    std::vector<std::pair<Backtrace, timing::PlaceTime>> table(numbers.size());
+    for (const auto& [site, number] : numbers) {
+        table[number] = {KernelFrames(site->frames, settings), places.Times()[number]};
     }
+    WriteFile(machine, settings.places, "wb", [&](std::FILE* file) {
+        if (file != nullptr) {
+            std::fwrite(table.data(), sizeof(table[0]), table.size(), file);
+        }
+    });
     return figures;
 }
 
@@ -64,28 +100,13 @@ public:
         outcome_ = *shared;
         Report& report = outcome_.report;
         if (report.kind[0] != '\0') {
-            KeepKernelFrames(report.where);
-            KeepKernelFrames(report.earlier);
+            report.where = KernelFrames(report.where, settings_);
+            report.earlier = KernelFrames(report.earlier, settings_);
             throw Failure(RUNTIME_ERROR, report.text);
         }
     }
 
 private:
-    // Leaves offsets into the kernel library, which its debug information can turn into lines.
-    void KeepKernelFrames(Backtrace& frames) const
-    {
-        Backtrace kept{};
-        size_t count = 0;
-        for (const uint64_t address : frames) {
-            Dl_info info;
-            if (dladdr(reinterpret_cast<void*>(address), &info) != 0 &&
-                reinterpret_cast<uintptr_t>(info.dli_fbase) == settings_.libraryBegin) {
-                kept[count++] = address - settings_.libraryBegin;
-            }
-        }
-        frames = kept;
-    }
-
     Settings settings_;
     const KernelSet* kernels_;
     Outcome& outcome_;

@@ -46,6 +46,9 @@ def test_an_operator_s_figures_are_those_of_its_launch(tmp_path):
     for text in "modelled, not measured", f"{found['modelled_us']:.2f} us", "share of roof", "bottleneck", "MTE3":
         assert text in output
     assert "uncalibrated" not in output
+    assert all("/op_kernel/" in each["file"] for each in found["lines"] if each["file"])
+    on_lines = sum(sum(each["critical_path_us"].values()) for each in found["lines"])
+    assert on_lines + found["critical_path_us"]["launch"] == pytest.approx(found["modelled_us"])
 
 
 @pytest.mark.slow
@@ -81,6 +84,62 @@ sys.exit(0)
     for track in tracks.values():
         assert all(a["ts"] + a["dur"] <= b["ts"] + 1e-9 for a, b in pairwise(track))
         assert track[-1]["ts"] + track[-1]["dur"] <= 2 * direct[0]["modelled_us"] + 0.001
+
+
+LINES = """#include "kernel_operator.h"
+using namespace AscendC;
+__simd_vf__ inline void Divide(__ubuf__ float* at)
+{
+    Reg::RegTensor<float> x, y;
+    Reg::MaskReg all = Reg::CreateMask<float>();
+    for (uint16_t i = 0; i < 256; ++i) {
+        Reg::LoadAlign(x, at + 64 * i);
+        Reg::Div(y, x, x, all);  // inside
+        Reg::StoreAlign(at + 64 * i, y, all);
+    }
+}
+extern "C" __global__ __aicore__ void lines(GM_ADDR gm, float x)
+{
+    LocalTensor<float> a(TPosition::VECCALC, 0, 16384), b(TPosition::VECCALC, 65536, 16384);
+    GlobalTensor<float> from;
+    from.SetGlobalBuffer((__gm__ float*)gm);
+    DataCopy(a, from, 16384);  // MTE2
+    PipeBarrier<PIPE_ALL>();
+    asc_vf_call<Divide>((__ubuf__ float*)a.GetPhyAddr());  // call
+    Tanh(b, a, 16384);  // vector
+    PipeBarrier<PIPE_ALL>();
+    for (int i = 0; i < 500; ++i) a(i) = x = 1 / x;  // scalar
+}
+"""
+
+
+@pytest.mark.slow
+def test_the_time_goes_to_the_kernel_s_lines(tmp_path):
+    (source := tmp_path / "lines.cpp").write_text(LINES)
+    number = {text.partition("// ")[2]: index for index, text in enumerate(LINES.splitlines(), 1)}
+    output, (found,) = figures(tmp_path, source, "float32[16384]", 3, "--lines", 4, "--trace", tmp_path / "trace.json")
+    unwatched = aq.emulator.build(source, "lines")(np.zeros(16384, np.float32), 3, blocks=1)
+    assert found["critical_path_us"] == unwatched.timing.critical_path_us
+
+    assert {each["file"] for each in found["lines"]} <= {str(source), None}
+    assert [each["line"] for each in found["lines"][:4]] == [
+        number[name] for name in ("scalar", "vector", "MTE2", "inside")
+    ]
+    for pipe in "scalar", "vector", "MTE2":
+        for kind in "critical_path_us", "busy_us":
+            assert sum(each[kind].get(pipe, 0) for each in found["lines"]) == pytest.approx(found[kind][pipe])
+    assert f"lines.cpp:{number['inside']}  Reg::Div(y, x, x, all);" in output
+    assert found["lines"][3]["called_from"] == [f"{source}:{number['call']}"]
+    assert f"{len(found['lines']) - 4} more" in output
+
+    spans = {
+        event["name"]: event.get("args") for event in json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
+    }
+    assert spans["DataCopy"] == {"source": f"{source}:{number['MTE2']}"}
+    assert spans["vector function"] == {
+        "source": f"{source}:{number['call']}",
+        "costliest line": f"{source}:{number['inside']}",
+    }
 
 
 @pytest.mark.slow

@@ -131,6 +131,9 @@ public:
     uint64_t lastGathered = 0;             // by GatherMask
     bool declaredVectorOnly = false;
     uint16_t mergedCounts[4] = {};  // how far the last MrgSort got in each list
+    // For CastDequant from int16_t: its one set of parameters, or where in UB its 16 sets lie.
+    uint64_t deqParameters = 0;  // 0 until they are set
+    const uint8_t* deqTable = nullptr;
     volatile bool timeIsUp = false;
 
 protected:

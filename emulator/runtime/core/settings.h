@@ -25,7 +25,8 @@ struct Settings {
     uint32_t findsHazards;
     uint32_t basicBlockCount;
     const BasicBlock* basicBlocks;
-    const char* trace;       // a file to append the launch's Spans to, or null
+    const char* places;      // a file for the time of each place in the kernel, or null
+    const char* trace;       // a file to append the launch's Spans to, or null. It needs `places`
     uintptr_t libraryBegin;  // the runtime sets this
 };
 

@@ -22,12 +22,20 @@ struct Figures {
     uint64_t gmBytesWritten;
 };
 
+// The part of those that one place in the kernel takes.
+struct PlaceTime {
+    double pathNs[CAUSES];
+    double busyNs[CAUSES];  // the mean over the cores
+};
+
 // One instruction in a trace.
 struct Span {
     double beginNs;
     double endNs;
     uint32_t core;
     uint32_t cause;
+    uint32_t place;
+    uint32_t costliest;  // another place, within a vector function
     char name[32];
 };
 

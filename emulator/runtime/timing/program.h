@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "../core/events.h"
+#include "places.h"
 
 namespace aqemu::timing {
 
@@ -36,6 +37,7 @@ struct Step {
     uint32_t count = 0;
     float cycles = 0;        // of WORK
     float scalarCycles = 0;  // that pass before it is issued
+    uint32_t origin = 0;     // its number in `places`
     const char* name = "";
 };
 
@@ -48,6 +50,7 @@ struct Block {
 
 struct Program {
     std::vector<Block> blocks;
+    Places* places = nullptr;  // only in a profile
     uint64_t steps = 0;
     Mark marks = 0;
     std::map<uint64_t, std::vector<Mark>> channels;

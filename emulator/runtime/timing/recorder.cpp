@@ -23,7 +23,7 @@ Recorder::Recorder(const Costs& costs, const BasicBlockCosts& code, Program& pro
       block_(program.blocks[block]),
       giveUp_(giveUp),
       tensor_(costs.vector),
-      registers_(costs.vector),
+      registers_(costs.vector, program.places),
       tags_(costs.scalar.cacheBytes / SCALAR_LINE, NO_LINE)
 {
 }
@@ -36,9 +36,28 @@ void Recorder::Keep(const Step& step)
     block_.steps.push_back(step);
 }
 
-void Recorder::Append(Step step)
+void Recorder::SpendScalar(uint32_t cycles, uintptr_t basicBlock)
 {
-    step.scalarCycles += std::exchange(scalarCycles_, 0) + costs_.scalar.issue;
+    scalarCycles_ += cycles;
+    if (Places* places = program_.places; places != nullptr && cycles > 0 && !scalarCyclesAtEntry_) {
+        scalarTally_[basicBlock != 0 ? places->OfBasicBlock(basicBlock) : places->Here()] += cycles;
+    }
+}
+
+// A step takes over the scalar work since the last.
+void Recorder::Begin(Step& step, Origin origin)
+{
+    step.scalarCycles = std::exchange(scalarCycles_, 0) + costs_.scalar.issue;
+    if (program_.places != nullptr) {
+        origin.scalar = std::exchange(scalarTally_, {});
+        origin.scalar[origin.place] += costs_.scalar.issue;
+        step.origin = program_.places->Number(std::move(origin));
+    }
+}
+
+void Recorder::Append(Step step, Origin origin)
+{
+    Begin(step, std::move(origin));
     Keep(step);
 }
 
@@ -60,7 +79,7 @@ void Recorder::EndInstruction()
 void Recorder::EnterBasicBlock(uintptr_t address, const uintptr_t* frame)
 {
     const uint32_t cycles = code_.At(address);
-    scalarCycles_ += cycles;
+    SpendScalar(cycles, address);
     if (scalarCyclesAtEntry_ && cycles > 0) {
         registers_.Pass({address, reinterpret_cast<uintptr_t>(frame), frame[1]});
     }
@@ -76,8 +95,8 @@ void Recorder::Issue(Pipe pipe, const char* name)
     }
     current_ = Step{pipe == Pipe::V ? Step::WORK : Step::COPY, pipe};
     current_->first = block_.bursts.size();
-    current_->scalarCycles = std::exchange(scalarCycles_, 0) + costs_.scalar.issue;
     current_->name = name;
+    Begin(*current_, {Here(), {}, {}});
 }
 
 void Recorder::Repeat(uint32_t repeats, uint32_t bits)
@@ -85,6 +104,7 @@ void Recorder::Repeat(uint32_t repeats, uint32_t bits)
     if (!current_) {
         current_ = Step{Step::WORK, Pipe::V};
         current_->name = name_;
+        current_->origin = program_.places != nullptr ? program_.places->Number({Here(), {}, {}}) : 0;
     }
     tensor_.Repeat(name_, repeats, bits);
 }
@@ -120,6 +140,7 @@ void Recorder::EnterVectorFunction()
 {
     EndInstruction();
     scalarCyclesAtEntry_ = scalarCycles_;
+    functionPlace_ = Here();
 }
 
 void Recorder::TouchFromRegister(uint32_t offset, uint32_t bytes, Effect effect)
@@ -141,7 +162,7 @@ void Recorder::LeaveVectorFunction()
         Step step{Step::WORK, Pipe::V};
         step.cycles = *cycles;
         step.name = "vector function";
-        Append(step);
+        Append(step, {functionPlace_, registers_.TakeTally(), {}});
     }
 }
 
@@ -150,7 +171,7 @@ uint64_t& Recorder::Tag(uint64_t gm) { return tags_[gm / SCALAR_LINE % tags_.siz
 void Recorder::CachedAccess(uint64_t gm, uint32_t bytes)
 {
     for (uint64_t line = gm - gm % SCALAR_LINE; line < gm + bytes; line += SCALAR_LINE) {
-        scalarCycles_ += costs_.scalar.cacheHit;
+        SpendScalar(costs_.scalar.cacheHit);
         if (std::exchange(Tag(line), line) != line) {
             UncachedAccess(line, SCALAR_LINE, Effect::READ);
         }

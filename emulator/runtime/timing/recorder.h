@@ -47,7 +47,7 @@ public:
     void MemoryBarrier() override { registers_.Drain(); }
     void LeaveVectorFunction() override;
 
-    void ScalarUbAccess() override { scalarCycles_ += costs_.scalar.ubAccess; }
+    void ScalarUbAccess() override { SpendScalar(costs_.scalar.ubAccess); }
     void CachedAccess(uint64_t gm, uint32_t bytes) override;
     void UncachedAccess(uint64_t gm, uint32_t bytes, Effect effect) override;
     void Invalidate(uint64_t gm) override { Tag(gm) = NO_LINE; }
@@ -74,7 +74,11 @@ private:
 
     uint64_t& Tag(uint64_t gm);
     void Keep(const Step& step);
-    void Append(Step step);
+    void SpendScalar(uint32_t cycles, uintptr_t basicBlock = 0);
+    void Begin(Step& step, Origin origin);
+    void Append(Step step) { Append(step, {Here(), {}, {}}); }
+    void Append(Step step, Origin origin);
+    uint32_t Here() const { return program_.places != nullptr ? program_.places->Here() : 0; }
     Mark AppendMark(Step::Kind kind, Pipe pipe);
     Mark Set(Pipe pipe);
     void Wait(Pipe pipe, Mark mark);
@@ -88,6 +92,8 @@ private:
 
     uint64_t scalarCycles_ = 0;  // since the last instruction was issued
     const char* name_ = "";      // of that instruction
+    Tally scalarTally_;          // of those cycles, in a profile
+    uint32_t functionPlace_ = 0;
     bool bypassesL2_ = false;
     std::optional<Step> current_;
     uint32_t ubEnd_ = 0;  // of the current copy's last piece

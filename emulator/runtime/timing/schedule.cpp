@@ -19,14 +19,16 @@ constexpr uint32_t TURN_BYTES = 2048;
 struct Moment {
     double at = 0;
     double spent[CAUSES] = {};
+    uint32_t link = 0;  // the chain's last, in a profile
 
     void Reach(const Moment& other) { *this = other.at > at ? other : *this; }
+};
 
-    void Spend(int cause, double until)
-    {
-        spent[cause] += std::max(until - at, 0.0);
-        at = std::max(at, until);
-    }
+struct Link {
+    uint32_t previous;
+    int cause;
+    Account account;
+    double ns;
 };
 
 struct Queued {
@@ -100,6 +102,9 @@ public:
             figures_.conflictNs = std::max(figures_.conflictNs, Ns(core.conflictCycles));
         }
         std::copy_n(end.spent, CAUSES, figures_.pathNs);
+        for (uint32_t link = end.link; link != 0; link = links_[link].previous) {
+            program_.places->Charge(links_[link].account, true, links_[link].cause, links_[link].ns);
+        }
         return figures_;
     }
 
@@ -109,20 +114,38 @@ private:
 
     double Ns(double cycles) const { return cycles / costs_.gigahertz; }
 
-    void Trace(uint32_t core, int cause, const char* name, double begin, double end) const
+    void Spend(Moment& moment, int cause, Account account, double until)
     {
-        if (trace_ != nullptr && end > begin) {
-            Span span = {figures_.launchNs + begin, figures_.launchNs + end, core, static_cast<uint32_t>(cause), {}};
+        if (until <= moment.at) {
+            return;
+        }
+        if (program_.places != nullptr) {
+            links_.push_back({moment.link, cause, account, until - moment.at});
+            moment.link = links_.size() - 1;
+        }
+        moment.spent[cause] += until - moment.at;
+        moment.at = until;
+    }
+
+    void Trace(uint32_t core, uint32_t cause, const char* name, Account account, double begin, double end) const
+    {
+        if (program_.places == nullptr || end <= begin) {
+            return;
+        }
+        program_.places->Charge(account, false, cause, (end - begin) / cores_.size());
+        if (trace_ != nullptr) {
+            const auto [place, costliest] = program_.places->Describe(account);
+            Span span = {figures_.launchNs + begin, figures_.launchNs + end, core, cause, place, costliest, {}};
             std::strncpy(span.name, name, sizeof(span.name) - 1);
             std::fwrite(&span, sizeof(span), 1, trace_);
         }
     }
 
-    void Work(uint32_t core, int index, const char* name, double cycles)
+    void Work(uint32_t core, int index, const char* name, Account account, double cycles)
     {
         PipeState& pipe = cores_[core].pipes[index];
-        Trace(core, index, name, pipe.ready.at, pipe.ready.at + Ns(cycles));
-        pipe.ready.Spend(index, pipe.ready.at + Ns(cycles));
+        Trace(core, index, name, account, pipe.ready.at, pipe.ready.at + Ns(cycles));
+        Spend(pipe.ready, index, account, pipe.ready.at + Ns(cycles));
         pipe.busy += Ns(cycles);
     }
 
@@ -145,7 +168,7 @@ private:
         PipeState& pipe = cores_[core].pipes[index];
         switch (step.kind) {
             case Step::WORK:
-                Work(core, index, step.name, step.cycles);
+                Work(core, index, step.name, {step.origin}, step.cycles);
                 return true;
             case Step::COPY:
                 pipe.copy = &step;
@@ -164,7 +187,7 @@ private:
                 }
                 if (index == SCALAR) {
                     Moment woken = *marks_[step.first];
-                    woken.Spend(SCALAR, woken.at + Ns(costs_.scalar.wake));
+                    Spend(woken, SCALAR, {step.origin}, woken.at + Ns(costs_.scalar.wake));
                     pipe.ready.Reach(woken);
                 }
                 pipe.ready.Reach(*marks_[step.first]);
@@ -184,9 +207,9 @@ private:
             }
             last.Reach(*signal);
         }
-        last.Spend(CROSS_CORE, last.at + costs_.crossCoreNs);
+        Spend(last, CROSS_CORE, {step.origin}, last.at + costs_.crossCoreNs);
         Moment& ready = cores_[core].pipes[SCALAR].ready;
-        Trace(core, CROSS_CORE, step.name, ready.at, last.at);
+        Trace(core, CROSS_CORE, step.name, {step.origin}, ready.at, last.at);
         ready.Reach(last);
         return true;
     }
@@ -201,7 +224,7 @@ private:
         }
         const Step& step = core.block->steps[core.next];
         if (!std::exchange(core.stalled, true)) {
-            Work(index, SCALAR, "scalar", step.scalarCycles);
+            Work(index, SCALAR, "scalar", {step.origin, true}, step.scalarCycles);
         }
         if (PipeState& pipe = core.pipes[static_cast<int>(step.pipe)]; step.pipe != Pipe::S) {
             if (pipe.entered - pipe.left == pipe.queue.size()) {
@@ -228,7 +251,7 @@ private:
         // Decoding is hidden as long as the pipe has something else to do or to wait for.
         if (slot.step->kind == Step::WORK) {
             const double exposed = costs_.vector.decoding - (pipe.ready.at - slot.moment.at) * costs_.gigahertz;
-            Work(core, static_cast<int>(slot.step->pipe), "decoding", std::max(exposed, 0.0));
+            Work(core, static_cast<int>(slot.step->pipe), "decoding", {slot.step->origin}, std::max(exposed, 0.0));
         }
         slot.moment = pipe.ready;
         const bool started = Start(core, *slot.step);
@@ -308,11 +331,11 @@ private:
         const double begin = std::max(pipe.ready.at, pipe.done.at);
         const double free = std::max(now, pipe.ready.at + Ns(costs_.copies.least));
         Moment end = pipe.ready;
-        end.Spend(index, std::max(pipe.copyEnd, free));
+        Spend(end, index, {pipe.copy->origin}, std::max(pipe.copyEnd, free));
         pipe.done.Reach(end);
         pipe.busy += pipe.done.at - begin;
-        Trace(core, index, pipe.copy->name, begin, pipe.done.at);
-        pipe.ready.Spend(index, index == SCALAR ? end.at : free);
+        Trace(core, index, pipe.copy->name, {pipe.copy->origin}, begin, pipe.done.at);
+        Spend(pipe.ready, index, {pipe.copy->origin}, index == SCALAR ? end.at : free);
         pipe.copy = nullptr;
         Advance(core);
     }
@@ -327,6 +350,7 @@ private:
     std::vector<CoreState> cores_;
     std::vector<std::optional<Moment>> marks_;
     std::priority_queue<Turn, std::vector<Turn>, std::greater<>> turns_;
+    std::deque<Link> links_{1};  // the first stands for none
     uint32_t started_ = 0;
     bool signalled_ = false;
 };

@@ -1,7 +1,5 @@
 #include "vector_function.h"
 
-#include <utility>
-
 namespace aqemu::timing {
 
 const RegisterCost& VectorFunction::CostOf(const char* name)
@@ -70,9 +68,16 @@ void VectorFunction::Execute(const Operation& operation, RegisterFlow& flow)
     } else if (instruction.unit == Unit::FUNCTIONS && operation.bits < 32) {
         instruction.slots *= 2;
     }
+    const size_t first = instructions_.size();
     instructions_.push_back(instruction);
     if (operation.software != Software::NONE) {
         Expand(operation);
+    }
+    if (places_ != nullptr) {
+        double& slots = tally_[places_->Here()];
+        for (size_t index = first; index < instructions_.size(); ++index) {
+            slots += instructions_[index].slots;
+        }
     }
     results_.push_back(instructions_.size() - 1);
     // An endless loop would otherwise fill the host's memory. A seam costs as much as a barrier.

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <unordered_map>
+#include <utility>
 
 #include "../core/events.h"
 #include "loops.h"
 #include "pipeline.h"
+#include "places.h"
 #include "vector_unit.h"
 
 namespace aqemu::timing {
@@ -13,7 +15,7 @@ namespace aqemu::timing {
 // Collects the machine instructions that the kernel's calls stand for.
 class VectorFunction {
 public:
-    explicit VectorFunction(const Costs::Vector& costs) : costs_(costs) {}
+    VectorFunction(const Costs::Vector& costs, Places* places) : costs_(costs), places_(places) {}
 
     void Touch(uint32_t offset, uint32_t bytes, Effect effect);
     void Execute(const Operation& operation, RegisterFlow& flow);
@@ -21,6 +23,8 @@ public:
     void Pass(const LoopFinder::Place& place);
     // Nothing, if it had no instruction. The cycles lost to bank conflicts are also added to `conflicts`.
     std::optional<double> Finish(double& conflicts);
+    // In a profile: the slots that each place took in the units. Instructions overlap, so no cycle is one's alone.
+    Tally TakeTally() { return std::exchange(tally_, {}); }
 
 private:
     const RegisterCost& CostOf(const char* name);
@@ -29,6 +33,8 @@ private:
     void Play();
 
     const Costs::Vector& costs_;
+    Places* places_;
+    Tally tally_;
     std::unordered_map<const char*, const RegisterCost*> known_;
     LoopFinder loops_;
     std::vector<Instruction> instructions_;

@@ -1,3 +1,4 @@
+import linecache
 import os
 import re
 import runpy
@@ -16,6 +17,7 @@ from ..bench.profile import describe, profiled
 from ..bench.roof import roof_us
 from ..cases.common.workload import CODE_TYPES, INPUT_TYPES, ROUTINGS, Workload
 from ..emulator import SOCS, Launch, SanitizerError, Workspace, build
+from ..emulator.lines import Line
 from ..emulator.run import emulate
 from ..emulator.socs import MAX_CORES, Soc
 from ..emulator.trace import record
@@ -66,9 +68,30 @@ def show(launch: Launch, soc: Soc, roof: float) -> None:
     click.echo(f"  L2 reads {timing.l2_miss_bytes:,} bytes from GM, and writes {timing.l2_write_back_bytes:,}.")
 
 
-def figures_of(launch: Launch, soc: Soc, roof: float) -> dict[str, Any]:
+def show_lines(lines: list[Line], total: float, count: int) -> None:
+    """Those with most of the critical path. Lines that are off it follow, with the busiest first."""
+    click.echo(f"\n  {'on the critical path, us':>24}{'share':>8}{'busy, us':>10}  {'mostly':<16}source line")
+    for each in lines[:count]:
+        path, busy = sum(each.critical_path_us.values()), sum(each.busy_us.values())
+        by_pipe = each.critical_path_us or each.busy_us
+        source = "the end of a block"
+        if each.file and each.line:
+            text = "".join(filter(str.isprintable, linecache.getline(each.file, each.line))).strip()
+            source = f"{Path(each.file).name}:{each.line}  {text[:60]}"
+        click.echo(
+            f"  {path:24.2f}{path / total:8.1%}{busy:10.2f}  {max(by_pipe, key=by_pipe.__getitem__):<16}{source}"
+        )
+        if each.called_from:
+            click.echo(f"{'':64}from {', '.join(Path(caller).name for caller in each.called_from[:3])}")
+    if rest := lines[count:]:
+        path = sum(sum(each.critical_path_us.values()) for each in rest)
+        click.echo(f"  {path:24.2f}{path / total:8.1%}{'':28}{len(rest)} more: see --lines")
+
+
+def figures_of(launch: Launch, soc: Soc, roof: float, lines: list[Line]) -> dict[str, Any]:
     figures = {"modelled_us": launch.modelled_us, "modelled_roof_us": roof, "bottleneck": launch.timing.bottleneck}
-    return {"op": launch.op, "soc": soc.name, "blocks": launch.blocks, **figures, **asdict(launch.timing)}
+    detail = {**asdict(launch.timing), "lines": [asdict(each) for each in lines]}
+    return {"op": launch.op, "soc": soc.name, "blocks": launch.blocks, **figures, **detail}
 
 
 @click.command(context_settings={"show_default": True}, epilog=f"The operators are {', '.join(profiled())}.")
@@ -94,6 +117,7 @@ def figures_of(launch: Launch, soc: Soc, roof: float) -> dict[str, Any]:
 @click.option("--blocks", type=POSITIVE, default=1, help="A kernel's number of blocks.")
 @click.option("-D", "--define", "defines", multiple=True, metavar="NAME=VALUE", help="A macro for a kernel.")
 @click.option("--hazards/--no-hazards", default=True, help="Whether to look for races and missing synchronisation.")
+@click.option("--lines", "line_count", type=POSITIVE, default=10, help="How many source lines to show.")
 @click.option("--trace", type=REPORT_PATH, help="Write a trace for ui.perfetto.dev to this file.")
 @click.option("--json", "json_path", type=REPORT_PATH, help="Write the figures to this file.")
 @reporting_failures()
@@ -106,6 +130,7 @@ def profile(
     blocks: int,
     defines: tuple[str, ...],
     hazards: bool,
+    line_count: int,
     trace: Path | None,
     json_path: Path | None,
     **shape: Any,
@@ -143,9 +168,13 @@ def profile(
         raise CannotRun(str(error)) from error
     if not made.launches:
         raise CannotRun(f"{target} launches nothing on the checked emulator")
-    found = [(launch, chip, roof_us([launch], chip.name, chip.cores)) for launch, chip in made.launches]
-    for each in found:
-        show(*each)
+    found = [
+        (launch, chip, roof_us([launch], chip.name, chip.cores), lines)
+        for (launch, chip), lines in zip(made.launches, made.lines, strict=True)
+    ]
+    for launch, chip, roof, lines in found:
+        show(launch, chip, roof)
+        show_lines(lines, launch.modelled_us, line_count)
     if len(found) > 1:
         click.echo(f"\nAll {len(found)} launches: {sum(each[0].modelled_us for each in found):.2f} us, modelled")
     if json_path:

@@ -2,9 +2,10 @@
 
 import re
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from ctypes import CDLL
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -63,17 +64,28 @@ def _is_kernel_source(file: Path) -> bool:
     return not (ours or file.name == "aq_entry.cpp" or "c++" in file.parts)
 
 
-def source_places(library: Path, addresses: Sequence[int], *, callers: bool) -> list[Place]:
-    """The kernel's own lines at these instructions. `callers` adds those that each was inlined into."""
-    if not addresses:
-        return []
-    places = []
-    command: list[str | Path] = ["addr2line", *["--inlines"] * callers, "--exe", library, *map(hex, addresses)]
-    for text in run_tool(command).splitlines():
-        file, _, line = text.split(" (discriminator")[0].rpartition(":")
-        if line.isdigit() and int(line) > 0 and _is_kernel_source(Path(file)):
-            places.append(Place(file, int(line)))
+def source_places(library: Path, addresses: Iterable[int], *, callers: bool) -> dict[int, list[Place]]:
+    """The kernel's own line at each of these instructions. `callers` adds those that it was inlined into."""
+    places: dict[int, list[Place]] = {address: [] for address in addresses}
+    command: list[str | Path] = ["addr2line", "--addresses", *["--inlines"] * callers, "--exe", library]
+    is_kernel_source = cache(_is_kernel_source)
+    for text in run_tool([*command, *map(hex, places)]).splitlines() if places else ():
+        file, colon, line = text.split(" (discriminator")[0].rpartition(":")
+        if not colon:
+            found = places[int(text, 16)]
+        elif line.isdigit() and int(line) > 0 and is_kernel_source(Path(file)):
+            found.append(Place(file, int(line)))
     return places
+
+
+def source_stacks(library: Binary, backtraces: Sequence[Sequence[int]]) -> list[list[Place]]:
+    """The kernel's own lines in each list of return addresses, innermost first."""
+    # A return address is just after its call.
+    calls = [[at - 1 for at in frames if at] for frames in backtraces]
+    with scratch_folder() as folder:
+        (path := folder / "kernel.so").write_bytes(library.image)
+        places = source_places(path, chain(*calls), callers=True)
+    return [[place for at in frames for place in places[at]] for frames in calls]
 
 
 def basic_blocks(listing: str) -> bytes:
@@ -91,5 +103,5 @@ def basic_blocks(listing: str) -> bytes:
 def refuse_double_arithmetic(library: Path, listing: str) -> None:
     """No compiler option forbids it, so this looks at the instructions."""
     addresses = [int(address, 16) for address in DOUBLE_INSTRUCTION.findall(listing)]
-    if places := dict.fromkeys(source_places(library, addresses, callers=False)):
+    if places := dict.fromkeys(chain(*source_places(library, addresses, callers=False).values())):
         raise CompileError("\n".join(f"{place}: error: the AI Core has no double arithmetic" for place in places))

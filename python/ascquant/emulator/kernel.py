@@ -92,7 +92,7 @@ class Kernel:
         launch = bind(self._runtime.handle, "aqEmulatorLaunch", c_int32, [c_void_p, c_uint32, c_uint32, c_uint64])
         with checking(compiled.library, soc, self._auto_sync, bool(hazards), timeout or 0) as report:
             self._runtime.check(launch(table, len(regions), blocks, key), launch)
-        return record_launch(entry, report, soc)
+        return record_launch(entry, report, soc, compiled.library)
 
 
 def _existing(paths: Paths) -> list[Path]:

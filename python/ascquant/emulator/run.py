@@ -58,7 +58,7 @@ class CheckedLibrary(Library):
         with checking(kernels, self._soc, auto_sync=False, hazards=self._hazards) as report:
             super().submit(request, *arguments, **options)
         if report.finished:
-            self._run.launches.append(record_launch(op.type, report, self._soc))
+            self._run.launches.append(record_launch(op.type, report, self._soc, kernels))
 
 
 @contextmanager

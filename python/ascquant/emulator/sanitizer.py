@@ -8,9 +8,8 @@ from ctypes import Structure, byref, c_char, c_char_p, c_double, c_int32, c_uint
 from .._core.errors import LaunchError
 from .._runtime import target
 from .._runtime.aclnn import bind
-from .binary import BASIC_BLOCK, Binary, source_places
+from .binary import BASIC_BLOCK, Binary, source_stacks
 from .perturbation import perturbation
-from .programs import scratch_folder
 from .socs import Soc
 from .timing import Figures, Launch, Timing
 from .trace import recording
@@ -46,6 +45,7 @@ class Settings(Structure):
         ("finds_hazards", c_uint32),
         ("basic_block_count", c_uint32),
         ("basic_blocks", c_char_p),
+        ("places", c_char_p),
         ("trace", c_char_p),
         ("library_begin", c_void_p),
     )
@@ -70,13 +70,7 @@ class SanitizerError(RuntimeError):
 
 
 def _error(report: Report, library: Binary) -> SanitizerError:
-    with scratch_folder() as folder:
-        (path := folder / "kernel.so").write_bytes(library.image)
-        # A return address is just after its call.
-        where, earlier = (
-            source_places(path, [at - 1 for at in frames if at], callers=True)
-            for frames in (report.where, report.earlier)
-        )
+    where, earlier = source_stacks(library, [report.where, report.earlier])
     kind, core = report.kind.decode(), report.core if report.core >= 0 else None
     lines = [f"{kind}{'' if core is None else f' on core {core}'}: {report.text.decode(errors='replace')}"]
     for first, places in (("at", where), ("the earlier one is at", earlier)):
@@ -103,7 +97,8 @@ def checking(library: Binary, soc: Soc, auto_sync: bool, hazards: bool, timeout:
         hazards,
         len(library.blocks) // BASIC_BLOCK.size,
         library.blocks,
-        bytes(made.spans) if (made := recording.get()) and made.spans else None,
+        bytes(made.places) if (made := recording.get()) else None,
+        bytes(made.spans) if made and made.spans else None,
     )
     try:
         runtime.check(select(byref(settings), byref(report)), select)
@@ -116,8 +111,8 @@ def checking(library: Binary, soc: Soc, auto_sync: bool, hazards: bool, timeout:
         select(None, None)
 
 
-def record_launch(op: str, report: Report, soc: Soc) -> Launch:
+def record_launch(op: str, report: Report, soc: Soc, library: Binary) -> Launch:
     launch = Launch(op, report.blocks, report.gm_bytes, Timing.of(report.figures, soc.calibrated))
     if made := recording.get():
-        made.add(launch, soc)
+        made.add(launch, soc, library)
     return launch
