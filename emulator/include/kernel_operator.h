@@ -42,8 +42,10 @@
 
 #if AQ_CHECKED
 #include "../kernel/lib/activation.h"
+#include "../kernel/lib/dump.h"
 #include "../kernel/lib/math.h"
 #include "../kernel/lib/norm.h"
+#include "../kernel/lib/quantize.h"
 #include "../kernel/lib/reduce.h"
 #include "../kernel/lib/shape.h"
 #include "../kernel/lib/softmax.h"
@@ -58,6 +60,7 @@
 #include "../kernel/vec/reduce.h"
 #include "../kernel/vec/scalar.h"
 #include "../kernel/vec/transpose.h"
+#include "../kernel/vec/wide.h"
 #endif
 
 // What only other authors' kernels use. The fast mode, which the install compiles, does without it.

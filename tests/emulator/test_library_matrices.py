@@ -58,6 +58,13 @@ def standard(x):
     return (x - x.mean(1, keepdims=True)) / np.sqrt(x.var(1, keepdims=True) + 0.5)
 
 
+def norm_gradient(x, slope):
+    """By a complex step in each column."""
+    moved = x + 1e-20j * np.eye(x.shape[1])[:, None]
+    centred = moved - moved.mean(2, keepdims=True)
+    return (slope * centred / np.sqrt((centred**2).mean(2, keepdims=True) + 0.5)).sum(2).imag.T * 1e20
+
+
 # Two blocks of columns, a and then b.
 FLASH = (
     f"auto sum = f, max = f[64], decay = f[128]; SoftmaxFlashV2(a, sum, max, a, decay, sum, max, spare, {{}}, {SHAPE});"
@@ -65,6 +72,10 @@ FLASH = (
 )
 NORM = f"{{1, {ROWS}, {PITCH}, {WIDTH}}}"
 PARA = f"{{{ROWS}, {WIDTH}, {PITCH}}}"
+GRADIENT = (
+    f"LayerNorm(f[512], f, f[8], a, c, c, spare, 0.5f, {NORM});"
+    f"LayerNormGrad(DX, f[512], b, a, f[8], f, c, spare, 0.5f, {{0, {NORM[1:]});"
+)
 WELFORD = (
     f"Duplicate(f, 0.f, 256); for (int i = 0; i < {ROWS}; ++i) WelfordUpdate<T, T>(f, f[128], f, f[128],"
     f"a[i * {PITCH}], spare, {{1, {PITCH}, i < 4 ? 64u : 40u, 1.f / (i + 1)}});"
@@ -78,6 +89,11 @@ WELFORD = (
     (f"SoftMax(d, a, spare, {{}}, {SHAPE})", lambda a, b, c: softmax(a)),
     (f"SoftMax(a, d, c, a, spare, {{}}, {SHAPE})", lambda a, b, c: blocks(powers(a).sum(1))),
     (f"SoftMax(b, c, d, a, spare, {{}}, {SHAPE})", lambda a, b, c: blocks(a.max(1))),
+    (
+        f"uint32_t to[] = {{{ROWS}, {PITCH}}}, own[] = {{{ROWS}, {WIDTH}}};"
+        "a.SetShapeInfo({2, to, 2, own, DataFormat::ND}); SoftMax(d, a, spare, {})",
+        lambda a, b, c: softmax(a),
+    ),
     (
         f"SoftMax(b, c, f, a, spare, {{}}, {SHAPE}); SimpleSoftMax(d, c, f, a, spare, {{}}, {SHAPE})",
         lambda a, b, c: softmax(a),
@@ -97,6 +113,16 @@ WELFORD = (
         f"Normalize<T, T, false, NLCFG_NOGAMMA>(d, f[16], f, f[8], a, {{}}, c, spare, 0.5f, {PARA})",
         lambda a, b, c: standard(a) + c[0],
     ),
+    (f"DeepNorm(d, f, f[8], a, b, c, b, spare, 2.f, 0.5f, {NORM})", lambda a, b, c: standard(2 * a + b) * b[0] + c[0]),
+    (
+        f"BatchNorm(d, f, f[128], a, b, c, spare, 0.5f, {{{ROWS}, {PITCH}}})",
+        lambda a, b, c: (standard(a.T) * b[0, :ROWS] + c[0, :ROWS]).T,
+    ),
+    (GRADIENT.replace("DX", "d"), lambda a, b, c: norm_gradient(a, b * c[0])),
+    (
+        GRADIENT.replace("DX", "a") + f"LayerNormGradBeta(d, d[{PITCH}], f[512], b, spare, {{0, {NORM[1:]})",
+        lambda a, b, c: [(b * standard(a)).sum(0), b.sum(0)],
+    ),
     (WELFORD, lambda a, b, c: [function(a[:, :64].ravel()[:296]) for function in (np.mean, np.var)]),
     (f"Mean(d, a, spare, {{{ROWS}, {PITCH}, {WIDTH}}})", lambda a, b, c: a.mean(1)),
     (f"CumSum(d, c, a, spare, {{{ROWS}, {PITCH}}})", lambda a, b, c: a.astype("f4").cumsum(1)),
@@ -107,6 +133,23 @@ WELFORD = (
     ),
 )
 def test_a_function_of_rows(bench, text, dtype, expected):
+    check_rows(bench, text, dtype, expected)
+
+
+@each(
+    SORTING,
+    "float32",
+    (
+        f"GroupNorm(d, f, f[8], a, b, c, spare, 0.5f, {{1, 4, {WIDTH}, 2, 2, {PITCH}}})",
+        lambda a, b, c: standard(a[:4].reshape(2, -1)).reshape(4, -1) * b[0, :4, None] + c[0, :4, None],
+    ),
+    (
+        "Duplicate(f, 1.f, 40); f(8) = 2; Muls(d, a, 1.f, 400);"
+        f"T any = AdjustSoftMaxRes(d, f, 0x40000000, 9.f, {SHAPE}); d(0) = any",
+        lambda a, b, c: np.vstack([[1, *a[0, 1:]], np.full(WIDTH, 9), a[2:]]),
+    ),
+)
+def test_a_function_of_groups_or_of_chosen_rows(bench, text, dtype, expected):
     check_rows(bench, text, dtype, expected)
 
 
@@ -210,6 +253,10 @@ def check_moved(bench, text, dtype, expected):
         "Select(d, a, s, b.ReinterpretCast<uint16_t>(), spare, {3, 16, 32})",
         lambda a, b: np.where(b.view("u2")[:96].reshape(3, 32)[:, :16], a.dtype.type(7), a[:48].reshape(3, 16)),
     ),
+    (
+        "ConfusionTranspose(d, a, spare, TransposeType::TRANSPOSE_ND2ND_ONLY, {16, 32, 48})",
+        lambda a, b: a[:1536].reshape(32, 48).T,
+    ),
     ("ArithProgression(d, s, T(0.5), 99)", lambda a, b: 7 + np.arange(99) / 2),
     (
         "Pad(d, a, {1, 2, 9}, spare, {16, 13, 13})",
@@ -246,6 +293,18 @@ ANY_RANK = "BroadcastTiling t; GetBroadcastTilingInfo<T>(4, to, from, false, t);
 )
 def test_the_ascend950_takes_long_integers(bench, text, dtype, expected):
     check_moved(bench, text, dtype, expected)
+
+
+@each(
+    NEW,
+    "int8",
+    *[
+        (f"Transpose(d, a, TransposeType::TRANSPOSE_ND2ND_{axes}, {{3, 5, 7}})", [int(axis) for axis in axes])
+        for axes in ("021", "102", "210")
+    ],
+)
+def test_the_ascend950_swaps_any_two_axes(bench, text, dtype, expected):
+    check_moved(bench, text, dtype, lambda a, b: a[:105].reshape(3, 5, 7).transpose(expected))
 
 
 @each(ALL, "int16", ("ReduceXorSum(d, a, b, spare, p[0])", None))
@@ -362,6 +421,18 @@ def test_gm_is_filled_through_the_free_ub(bench, text, dtype, expected):
 def test_the_stack_is_the_ub_that_is_left(bench, text, dtype, expected):
     end = {"ascend950": 248 << 10, "ascend910b": (192 << 10) - 128, "ascend310p": 256 << 10}[bench.soc]
     assert bench(text, dtype)[:2].tolist() == [4, (end - 6 * BYTES) / 4]
+
+
+@each(
+    ALL,
+    "float16",
+    ("DumpTensor(a, 7, 2)", "desc=7, addr=0, data_type=float16, position=UB, dump_size=2\n[0.500000, -3.000000]\n"),
+    ("DumpAccChkPoint(Gm((int16_t*)memory), 1, 1, 1)", "data_type=int16, position=GM, dump_size=1\n[-15872]\n"),
+    ("uint32_t n[] = {2, 2}; blank(0) = 1; DumpTensor(blank, 0, 3, {2, n})", "\n[[1.000000, ?],\n[?, -]]\n"),
+)
+def test_a_dump_prints_what_is_there(bench, text, dtype, expected, capfd):
+    bench(text, dtype, np.float16([0.5, -3]))
+    assert capfd.readouterr().out.endswith(expected)
 
 
 @each(

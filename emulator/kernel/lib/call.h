@@ -54,6 +54,16 @@ struct Extent {
     uint32_t pitch;
 };
 
+// One that overflows is too large for any buffer.
+AQ_INLINE uint32_t ElementsIn(const uint32_t* shape, uint32_t rank)
+{
+    uint64_t count = 1;
+    for (uint32_t axis = 0; axis < rank; ++axis) {
+        count = Smaller<uint64_t>(count * shape[axis], UINT32_MAX);
+    }
+    return count;
+}
+
 // The temporary buffer that the kernel gives, or null for the UB that the TPipe has not handed out.
 using Temporary = const LocalView*;
 

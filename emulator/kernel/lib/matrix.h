@@ -93,6 +93,13 @@ AQ_INLINE Matrix Reshaped(const Matrix& x, uint32_t rows, uint32_t columns)
 // Its first columns, or its only column so many times.
 AQ_INLINE Matrix Columns(const Matrix& x, uint32_t count) { return AQ_MATRIX(x.rows, count, x(r, c)); }
 
+AQ_INLINE Matrix Chosen(const Matrix& truth, const Matrix& ifTrue, const Matrix& ifFalse)
+{
+    return AQ_MATRIX(
+        truth.rows, truth.columns,
+        truth(r, c).undefined != 0 ? Number{0, ALL_BITS} : (truth(r, c).value != 0 ? ifTrue : ifFalse)(r, c));
+}
+
 // A whole number in two's complement.
 AQ_INLINE uint64_t Bits(Real whole) { return whole < 0 ? uint64_t(int64_t(whole)) : uint64_t(whole); }
 
@@ -113,22 +120,33 @@ AQ_INLINE Real Decode(uint64_t code)
     }
 }
 
+AQ_INLINE uint32_t FloatBits(Real value)
+{
+    return value == value ? BitCast<uint32_t>(static_cast<float>(value)) : INT32_MAX;
+}
+
+// As a Cast from float does.
 template <typename T, Rounding rounding>
+AQ_INLINE uint64_t Narrow(Real value)
+{
+    U32 lanes[std::is_same_v<T, hifloat8_t> ? 64 / VECTOR_BYTES : 1] = {{FloatBits(value)}};
+    ConvertWords<T, float, rounding>(lanes, OverflowUnder(thisCore->ctrl, ELEMENT_BITS<T> < 16));
+    return lanes[0][0];
+}
+
+// Integers wrap.
+template <typename T>
 AQ_INLINE uint64_t Encode(Real value)
 {
-    if constexpr (std::is_integral_v<T>) {
-        return Bits(value);
-    } else if constexpr (std::is_same_v<T, float>) {
-        return value == value ? BitCast<uint32_t>(static_cast<float>(value)) : INT32_MAX;
+    if constexpr (std::is_integral_v<T> || std::is_same_v<T, float>) {
+        return std::is_integral_v<T> ? Bits(value) : FloatBits(value);
     } else {
-        U32 lanes[64 / VECTOR_BYTES] = {{static_cast<uint32_t>(Encode<float, rounding>(value))}};
-        ConvertWords<T, float, rounding>(lanes, OverflowUnder(thisCore->ctrl, ELEMENT_BITS<T> < 16));
-        return lanes[0][0];
+        return Narrow<T, Rounding::EVEN>(value);
     }
 }
 
-template <typename T, Rounding rounding = Rounding::EVEN>
-inline constexpr Codec CODEC = {ELEMENT_BITS<T>, Decode<T>, Encode<T, rounding>};
+template <typename T>
+inline constexpr Codec CODEC = {ELEMENT_BITS<T>, Decode<T>, Encode<T>};
 
 AQ_INLINE Number Rounded(const Number& x, const Codec& type)
 {

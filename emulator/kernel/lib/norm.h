@@ -1,6 +1,7 @@
 // The library's normalisations, and Welford's running mean and variance.
 #pragma once
 
+#include "../compat/shape_info.h"
 #include "call.h"
 #include "tilings.h"
 
@@ -17,12 +18,14 @@ public:
         CheckRange(name, "row length", extent.columns, 1, extent.pitch);
     }
 
-    // For the functions that also write the padding.
-    AQ_INLINE Matrix PaddedRows(const Tensor& x) { return Read(x, {extent.rows, extent.pitch}, IN_PLACE); }
-    AQ_INLINE Matrix MeanOf(const Matrix& rows) const { return RowMeans(Columns(rows, extent.columns)); }
-    AQ_INLINE Matrix VarianceOf(const Matrix& rows, const Matrix& mean) const
+    // For the functions that also write the padding. With isReuseSource, the source keeps no value.
+    AQ_INLINE Matrix PaddedRows(const Tensor& x, bool reuses = false, Sharing sharing = IN_PLACE)
     {
-        return MeanOf(Apply(AQ_FORMULA((x - y) * (x - y)), rows, mean));
+        const Matrix rows = Read(x, {extent.rows, extent.pitch}, sharing);
+        if (reuses) {
+            Reuse(x, extent);
+        }
+        return rows;
     }
 
     const Extent extent;
@@ -34,20 +37,22 @@ AQ_INLINE Extent RowsOf(const Tiling& tiling)
     return {tiling.bLength * tiling.sLength, tiling.originalHLength, tiling.hLength};
 }
 
+AQ_INLINE Matrix MeanSquare(const Matrix& x) { return RowMeans(x * x); }
+
 AQ_INLINE Matrix InverseDeviation(const Matrix& variance, Real epsilon)
 {
     return Apply(AQ_FORMULA(1 / __builtin_sqrtl(x + y)), variance, epsilon);
 }
 
-// Writes the normalised rows, and then their means and variances.
-AQ_INLINE void Standardise(NormCall& call, const Matrix& x, const Matrix& gamma, const Matrix& beta, Real epsilon,
-                           const Tensor& y, const Tensor& means, const Tensor& variances)
+// Writes the means and variances of the rows, and returns the rows normalised.
+AQ_INLINE Matrix Standardise(Call& call, const Matrix& x, uint32_t columns, const Source& epsilon, const Tensor& means,
+                             const Tensor& variances)
 {
-    const Matrix mean = call.MeanOf(x);
-    const Matrix variance = call.VarianceOf(x, mean);
-    call.Write(y, (x - mean) * InverseDeviation(variance, epsilon) * gamma + beta);
+    const Matrix mean = RowMeans(Columns(x, columns));
+    const Matrix variance = MeanSquare(Columns(x - mean, columns));
     call.Write(means, mean);
     call.Write(variances, variance);
+    return (x - mean) * InverseDeviation(variance, epsilon.value);
 }
 
 // Reads gamma and beta, unless the config leaves them out, and writes the rows.
@@ -92,19 +97,75 @@ AQ_WITH_TEMPORARY((typename T, bool isBasicBlock = false), RmsNorm, (AQ_TENSORS3
     AQ_TAKES(RmsNorm, T, FLOATS, FLOATS, FLOATS);
     NormCall call("RmsNorm", tmp, x, RowsOf(tiling));
     const Matrix rows = call.PaddedRows(x);
-    const Matrix scale = InverseDeviation(call.VarianceOf(rows, 0), Source(epsilon).value);
+    const Matrix scale = InverseDeviation(MeanSquare(Columns(rows, call.extent.columns)), Source(epsilon).value);
     call.Write(y, rows * scale * call.Read(gamma, tiling.hLength)))
 
 AQ_WITH_TEMPORARY((AQ_REUSING), LayerNorm, (AQ_TENSORS3(y, mean, variance), AQ_TENSORS3(x, gamma, beta)),
                   (const T epsilon, const LayerNormTiling& tiling),
     AQ_TAKES(LayerNorm, T, FLOATS, FLOATS, FLOATS);
     NormCall call("LayerNorm", tmp, x, RowsOf(tiling));
-    const Matrix rows = call.PaddedRows(x);
-    if (isReuseSource && sizeof(T) == 4) {
-        call.Reuse(x, call.extent);
-    }
-    Standardise(call, rows, call.Read(gamma, tiling.hLength), call.Read(beta, tiling.hLength), Source(epsilon).value, y,
-                mean, variance))
+    const Matrix rows = call.PaddedRows(x, isReuseSource);
+    const Matrix scale = call.Read(gamma, tiling.hLength), shift = call.Read(beta, tiling.hLength);
+    call.Write(y, Standardise(call, rows, tiling.originalHLength, epsilon, mean, variance) * scale + shift))
+
+// CANN calls its third result rstd, but that is the variance, as its page's example shows.
+AQ_WITH_TEMPORARY((AQ_REUSING, bool isBasicBlock = false), DeepNorm,
+                  (AQ_TENSORS3(y, mean, variance), AQ_TENSORS2(x, gx), AQ_TENSORS2(beta, gamma)),
+                  (const T alpha, const T epsilon, const DeepNormTiling& tiling),
+    AQ_TAKES(DeepNorm, T, FLOATS, FLOATS, FLOATS);
+    NormCall call("DeepNorm", tmp, x, RowsOf(tiling));
+    CheckRange(call.name, "hLength", tiling.hLength, 1, 2040);
+    const Matrix layer = call.PaddedRows(gx);
+    const Matrix rows = call.PaddedRows(x, isReuseSource, isReuseSource ? IN_PLACE : APART) * Source(alpha).value;
+    const Matrix scale = call.Read(gamma, tiling.hLength), shift = call.Read(beta, tiling.hLength);
+    call.Write(y, Standardise(call, rows + layer, tiling.originalHLength, epsilon, mean, variance) * scale + shift))
+
+// Down each column. gamma and beta have an element for each row.
+AQ_WITH_TEMPORARY((AQ_REUSING, bool isBasicBlock = false), BatchNorm,
+                  (AQ_TENSORS3(y, mean, variance), AQ_TENSORS3(x, gamma, beta)),
+                  (const T epsilon, const BatchNormTiling& tiling),
+    AQ_TAKES(BatchNorm, T, FLOATS, FLOATS, FLOATS);
+    const uint32_t batch = tiling.originalBLength;
+    NormCall call("BatchNorm", tmp, x, {batch, tiling.meanVarSize});
+    const Matrix rows = Transposed(call.PaddedRows(x)), scale = call.Read(gamma, batch), shift = call.Read(beta, batch);
+    call.Write(y, Transposed(Standardise(call, rows, batch, epsilon, mean, variance) * scale + shift)))
+
+// Each channel's plane is padded to whole blocks.
+AQ_WITH_TEMPORARY((AQ_REUSING), GroupNorm, (AQ_TENSORS3(y, mean, variance), AQ_TENSORS3(x, gamma, beta)),
+                  (const T epsilon, const GroupNormTiling& tiling),
+    AQ_TAKES(GroupNorm, T, FLOATS, FLOATS, 0);
+    NormCall call("GroupNorm", tmp, x, {tiling.n * tiling.c, tiling.hw, tiling.hwAlignSize});
+    AQ_CHECK(tiling.g * tiling.d == tiling.c, ARGUMENT, "GroupNorm needs c to be g times d");
+    const Matrix planes = Columns(call.PaddedRows(x, isReuseSource), tiling.hw);
+    const Matrix groups = Reshaped(planes, tiling.n * tiling.g, tiling.d * tiling.hw);
+    const Matrix scale = call.Read(gamma, tiling.c), shift = call.Read(beta, tiling.c);
+    const Matrix standard = Standardise(call, groups, groups.columns, epsilon, mean, variance);
+    call.Write(y, AQ_MATRIX(planes.rows, tiling.hw, Evaluate(AQ_FORMULA(x * y + z), standard[r * tiling.hw + c],
+                                                             scale[r % tiling.c], shift[r % tiling.c])),
+               tiling.hwAlignSize))
+
+struct LayerNormGradShapeInfo { DataFormat dataFormat = DataFormat::ND; };
+
+AQ_WITH_TEMPORARY((AQ_REUSING), LayerNormGrad,
+                  (AQ_TENSORS2(dx, forGamma), AQ_TENSORS2(dy, x), AQ_TENSORS3(variance, mean, gamma)),
+                  (const T epsilon, const LayerNormGradTiling& tiling, const LayerNormGradShapeInfo& format = {}),
+    AQ_TAKES(LayerNormGrad, T, FLOATS, FLOATS, FLOATS);
+    AQ_CHECK(format.dataFormat == DataFormat::ND, UNSUPPORTED, "LayerNormGrad takes only ND");
+    NormCall call("LayerNormGrad", tmp, x, RowsOf(tiling));
+    const auto average = [&](const Matrix& rows) AQ_LAMBDA { return RowMeans(Columns(rows, tiling.originalHLength)); };
+    const Matrix rstd = InverseDeviation(call.Read(variance, {call.extent.rows, 1}), Source(epsilon).value);
+    const Matrix slope = call.PaddedRows(dy) * call.Read(gamma, tiling.hLength);
+    const Matrix standard = (call.PaddedRows(x, isReuseSource) - call.Read(mean, {call.extent.rows, 1})) * rstd;
+    call.Write(dx, (slope - average(slope) - (standard - average(standard)) * average(slope * standard)) * rstd);
+    call.Write(forGamma, standard))
+
+AQ_WITH_TEMPORARY((AQ_REUSING), LayerNormGradBeta, (AQ_TENSORS2(dGamma, dBeta), AQ_TENSORS2(forGamma, dy)),
+                  (const LayerNormGradBetaTiling& tiling),
+    AQ_TAKES(LayerNormGradBeta, T, FLOATS, FLOATS, FLOATS);
+    NormCall call("LayerNormGradBeta", tmp, dy, RowsOf(tiling));
+    const Matrix standard = call.PaddedRows(forGamma), slope = call.PaddedRows(dy, isReuseSource);
+    call.Write(dGamma, RowSums(Transposed(slope * standard)));
+    call.Write(dBeta, RowSums(Transposed(slope))))
 
 AQ_WITH_TEMPORARY((typename U, AQ_REUSING, AQ_CONFIG(LayerNormConfig) config = LNCFG_NORM), LayerNorm,
                   (AQ_TENSOR(y), AQ_FLOATS(means), AQ_FLOATS(spreads), AQ_AFFINE, const float epsilon),
@@ -113,8 +174,8 @@ AQ_WITH_TEMPORARY((typename U, AQ_REUSING, AQ_CONFIG(LayerNormConfig) config = L
                   "this SoC's LayerNorm lacks this config");
     NormCall call("LayerNorm", tmp, x, {para.aLength, para.rLength, para.rLengthWithPadding});
     const Matrix rows = call.Read(x, call.extent);
-    const Matrix mean = call.MeanOf(rows);
-    const Matrix variance = call.VarianceOf(rows, mean);
+    const Matrix mean = RowMeans(rows);
+    const Matrix variance = MeanSquare(rows - mean);
     const Matrix rstd = InverseDeviation(variance, epsilon);
     WriteScaled(call, config, y, (rows - mean) * rstd, gamma, beta);
     call.Write(means, mean);

@@ -8,15 +8,6 @@ namespace aqemu::lib {
 
 constexpr uint32_t MOST_AXES = 9;
 
-AQ_INLINE uint32_t ElementsIn(const uint32_t* shape, uint32_t rank)
-{
-    uint64_t count = 1;
-    for (uint32_t axis = 0; axis < rank; ++axis) {
-        count = Smaller<uint64_t>(count * shape[axis], UINT32_MAX);
-    }
-    return count;
-}
-
 AQ_INLINE void Spread(Temporary tmp, const Tensor& dst, const Tensor& src, const uint32_t* to, const uint32_t* from,
                       uint32_t rank)
 {
@@ -42,13 +33,6 @@ AQ_INLINE void Spread(Temporary tmp, const Tensor& dst, const Tensor& src, const
         return values[at];
     };
     call.Write(dst, Build(1, count, element));
-}
-
-AQ_INLINE Matrix Chosen(const Matrix& truth, const Matrix& ifTrue, const Matrix& ifFalse)
-{
-    return AQ_MATRIX(
-        truth.rows, truth.columns,
-        truth(r, c).undefined != 0 ? Number{0, ALL_BITS} : (truth(r, c).value != 0 ? ifTrue : ifFalse)(r, c));
 }
 
 struct MaskedShape {
@@ -139,6 +123,26 @@ using SelectWithBytesMaskShapeInfo = aqemu::lib::MaskedShape;
 AQ_SELECT(Select, AQ_TENSOR(), T) AQ_SELECT(SelectWithBytesMask, AQ_TENSOR(), T)
 AQ_SELECT(Select, T, AQ_TENSOR()) AQ_SELECT(SelectWithBytesMask, T, AQ_TENSOR())
 #undef AQ_SELECT
+
+using DropOutShapeInfo = aqemu::lib::MaskedShape;
+
+// Modes 1 and 2 have a byte for each element, 3 and 4 a bit, lowest first as in CANN's header, and 0 goes by the shape.
+AQ_WITH_TEMPORARY((typename T, bool isInitBitMode = false, uint32_t dropOutMode = 0), DropOut,
+                  (AQ_TENSORS2(dst, src), const LocalTensor<uint8_t>& mask),
+                  (const float keepProb, const DropOutShapeInfo& shape),
+    AQ_TAKES(DropOut, T, FLOATS | BF16, FLOATS, FLOATS);
+    const Extent extent = {shape.firstAxis, shape.srcLastAxis};
+    const uint32_t shared = (dropOutMode == 0 ? shape.maskLastAxis < shape.srcLastAxis : dropOutMode > 2) ? 8 : 1;
+    const Extent maskExtent = {extent.rows, (extent.columns + shared - 1) / shared, shape.maskLastAxis};
+    Call call("DropOut", extent.rows * extent.columns, tmp, {shared == 1 ? sizeof(half) * extent.columns : 0});
+    AQ_CHECK(keepProb > 0 && keepProb < 1, ARGUMENT, "DropOut needs a keepProb between 0 and 1");
+    const Matrix bytes = call.Read(mask, maskExtent);
+    const Matrix kept = shared == 1 ? bytes : AQ_MATRIX(extent.rows, extent.columns,
+        Evaluate(AQ_FORMULA(Bits(x) >> Bits(y) & 1), bytes(r, c / 8), {Real(c % 8)}));
+    call.Write(dst, Chosen(kept, call.Read(src, extent, IN_PLACE) * Rounded(Matrix(1 / keepProb), CODEC<T>), 0));
+    if (maskExtent.columns < maskExtent.pitch) {
+        call.Reuse(mask, maskExtent);
+    })
 
 #define AQ_ARANGE(Name)                                                                                               \
     AQ_LIBRARY((typename T), Name, (AQ_TENSOR(dst), const T first, const T step, const int32_t count),                \

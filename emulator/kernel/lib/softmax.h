@@ -24,8 +24,9 @@ public:
 
     template <typename T>
     AQ_INLINE SoftmaxCall(const char* api, Temporary tmp, const LocalTensor<T>& src, const Shape& given, bool isNz,
-                          AscendC::SoftmaxMode mode = {})
-        : SoftmaxCall(api, tmp, given, isNz, mode)
+                          AscendC::SoftmaxMode mode = {}, bool stages = true)
+        : SoftmaxCall(api, tmp, given.srcM != 0 && given.srcK != 0 ? given : ShapeOf(src.GetShapeInfo()), isNz, mode,
+                      stages)
     {
         AQ_TAKES(SoftMax, T, FLOATS, FLOATS, FLOATS);
         RequireBlocks("rows", src, shape.srcK);
@@ -58,8 +59,9 @@ public:
     const Shape shape;
 
 private:
-    AQ_INLINE SoftmaxCall(const char* api, Temporary tmp, const Shape& known, bool isNz, AscendC::SoftmaxMode mode)
-        : Call(api, {known.srcM, known.srcK}, tmp, {sizeof(float) * known.srcM * known.srcK}),
+    AQ_INLINE SoftmaxCall(const char* api, Temporary tmp, const Shape& known, bool isNz, AscendC::SoftmaxMode mode,
+                          bool stages)
+        : Call(api, {known.srcM, known.srcK}, tmp, {stages * sizeof(float) * known.srcM * known.srcK}),
           shape(known),
           isNz_(isNz),
           spreads_(mode == AscendC::SoftmaxMode::SOFTMAX_NORMAL)
@@ -167,8 +169,8 @@ namespace AscendC {
 AQ_SOFTMAXES(AQ_TENSOR(), AQ_TENSOR())
 AQ_SOFTMAXES(const LocalTensor<half>&, const LocalTensor<float>&)
 
-AQ_WITH_TEMPORARY((AQ_REUSING, bool isBasicBlock = false, AQ_CONFIG(SoftmaxConfig) config = SOFTMAX_DEFAULT_CFG), SoftMax,
-                  (AQ_TENSORS2(dst, src)), (AQ_SHAPED),
+AQ_WITH_TEMPORARY((AQ_REUSING, bool isBasicBlock = false, AQ_CONFIG(SoftmaxConfig) config = SOFTMAX_DEFAULT_CFG),
+                  SoftMax, (AQ_TENSORS2(dst, src)), (AQ_SHAPED),
     Normalise({"SoftMax", tmp, src, shape, false}, dst, nullptr, src, false))
 
 AQ_LIBRARY((AQ_REUSING, bool isDataFormatNZ = false), LogSoftMax,
@@ -197,6 +199,21 @@ AQ_WITH_TEMPORARY((typename T, bool isBasicBlock = false, bool isDataFormatNZ = 
 #undef AQ_SHAPED
 #undef AQ_OPTIONS
 // clang-format on
+
+// Fills the rows whose maximum has the bits `from`, and says whether there were any.
+template <typename T, typename U, bool isDataFormatNZ = false, uint8_t stepSizeMode = 0>
+AQ_INLINE bool AdjustSoftMaxRes(AQ_TENSOR(result), const LocalTensor<U>& max, const uint32_t from, const T to,
+                                const SoftMaxShapeInfo& shape)
+{
+    using namespace aqemu::lib;
+    SoftmaxCall call("AdjustSoftMaxRes", nullptr, result, shape, isDataFormatNZ, SoftmaxMode(stepSizeMode != 0), false);
+    const Matrix found = Apply(AQ_FORMULA(x == y), call.PerRow(Raw(max)), aqemu::BitsOf<U>(from));
+    call.SetRows(Raw(result), Chosen(Columns(found, shape.srcK), RawSource<T>(to).value, call.Rows(Raw(result))));
+    const Number any = RowSums(Transposed(found))[0];
+    AQ_CHECK(any.undefined == 0, UNINITIALISED, "AdjustSoftMaxRes reads a maximum that was never written");
+    aqemu::Stall<aqemu::Pipe::V>();
+    return any.value != 0;
+}
 
 // The emulator takes all rows in one round, and the tiling says so.
 AQ_INLINE constexpr SoftMaxTiling SoftMaxFlashV2TilingFunc(const SoftMaxShapeInfo& shape, uint32_t, uint32_t sumBytes,

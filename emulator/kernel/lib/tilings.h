@@ -44,6 +44,33 @@ struct RmsNormTiling {
         tailBsLength{};
 };
 
+struct BatchNormTiling {
+    uint32_t originalBLength{}, meanVarSize{}, meanTmpPos{}, varianceTmpPos{}, tmpBufSize{}, oneTmpSize{},
+        firstTmpStartPos{}, secondTmpStartPos{}, thirdTmpStartPos{}, loopRound{}, inputTailSize{}, inputTailPos{},
+        meanVarTailSize{}, meanVarTailPos{}, bshCurLength{}, shCurLength{};
+    float firstDimValueBack{};
+    uint32_t castHalfRepStride{}, shCurLengthBlockNum{}, castHalfOutRepStride{};
+};
+
+struct LayerNormGradTiling {
+    uint32_t stackBufferSize{}, AQ_SHAPE_FIELDS, oneCalSize{}, nohCalSize{}, loopNum{}, tailSize{}, nohTailSize{},
+        tmpTensorBSHPos{}, tmpTensorBSHSize{}, pdVarTensorPos{}, pdVarTensorSize{}, pdMeanTensorPos{},
+        pdMeanTensorSize{}, x1TensorPos{}, x1TensorSize{}, x2TensorPos{}, x2TensorSize{}, x3TensorPos{}, x3TensorSize{},
+        tmpTensorPos{}, tmpTensorSize{}, tmpTensor1Pos{}, tmpTensor1Size{}, tmpTensor2Pos{}, tmpTensor2Size{},
+        lastDimValueBack{}, lastDimValueBackMulTwo{};
+};
+
+struct LayerNormGradBetaTiling {
+    uint32_t stackBufferSize{}, AQ_SHAPE_FIELDS, bshLength{}, bsLength{}, oneCalSize{}, numberOfTmpBuf{}, loopRound{},
+        inputTailSize{}, inputTailPos{}, bsTailSize{}, bshCurLength{}, bsCurLength{}, gammaTempTensorPos{},
+        betaTempTensorPos{}, inputDyTmpTensorPos{}, resForGammaTmpTensorPos{}, reserved{};
+};
+
+struct ConfusionTransposeTiling {
+    uint32_t param0{}, param1{}, param2{}, param3{}, param4{}, param5{}, param6{}, param7{}, param8{}, param9{},
+        param10{}, param11{}, param12{}, param13{}, param14{}, param15{}, param16{}, param17{};
+};
+
 struct TopkTiling {
     int32_t tmpLocalSize{}, allDataSize{}, innerDataSize{};
     uint32_t sortRepeat{};
@@ -79,7 +106,9 @@ struct PadTiling {
 #undef AQ_ROUND_FIELDS
 #undef AQ_SOFTMAX_FIELDS
 
+using AscendC::tiling::BatchNormTiling, AscendC::tiling::ConfusionTransposeTiling;
 using AscendC::tiling::DeepNormTiling, AscendC::tiling::GroupNormTiling, AscendC::tiling::RmsNormTiling;
+using AscendC::tiling::LayerNormGradBetaTiling, AscendC::tiling::LayerNormGradTiling;
 using AscendC::tiling::LayerNormSeparateTiling, AscendC::tiling::LayerNormTiling;
 using AscendC::tiling::LogSoftMaxTiling, AscendC::tiling::SoftMaxTiling;
 using AscendC::tiling::PadTiling, AscendC::tiling::TopkTiling, AscendC::tiling::UnPadTiling;

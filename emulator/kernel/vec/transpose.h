@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../lib/call.h"
+#include "../lib/tilings.h"
 
 namespace AscendC {
 
@@ -12,6 +13,7 @@ enum class TransposeType : uint8_t {
     TRANSPOSE_TYPE_NONE, TRANSPOSE_NZ2ND_0213, TRANSPOSE_NZ2NZ_0213, TRANSPOSE_NZ2NZ_012_WITH_N,
     TRANSPOSE_NZ2ND_012_WITH_N, TRANSPOSE_NZ2ND_012_WITHOUT_N, TRANSPOSE_NZ2NZ_012_WITHOUT_N, TRANSPOSE_ND2ND_ONLY,
     TRANSPOSE_ND_UB_GM, TRANSPOSE_GRAD_ND_UB_GM, TRANSPOSE_ND2ND_B16, TRANSPOSE_NCHW2NHWC, TRANSPOSE_NHWC2NCHW,
+    TRANSPOSE_ND2ND_021, TRANSPOSE_ND2ND_102, TRANSPOSE_ND2ND_210, TRANSPOSE_ND2NZ_WITH_INTLV,
 };
 // clang-format on
 
@@ -137,6 +139,31 @@ AQ_INLINE void TurnImages(const lib::Tensor& dst, const lib::Tensor& src, const 
     call.Write(dst, AQ_MATRIX(x.rows, x.columns, x(r, c % width * (x.columns / width) + c / width)));
 }
 
+// The library's Transpose, which swaps two of three axes.
+AQ_INLINE void SwapAxes(lib::Temporary tmp, const lib::Tensor& dst, const lib::Tensor& src, AscendC::TransposeType type,
+                        const ConfusionTransposeTiling& tiling)
+{
+    using AscendC::TransposeType;
+    const bool plain = type == TransposeType::TRANSPOSE_ND2ND_ONLY;
+    const bool swaps =
+        ARCH == 3510 && type >= TransposeType::TRANSPOSE_ND2ND_021 && type <= TransposeType::TRANSPOSE_ND2ND_210;
+    AQ_CHECK(plain || swaps, UNSUPPORTED,
+             "this SoC's Transpose lacks this transposeType, or it is for NZ, which is not emulated");
+    const uint32_t from[] = {plain ? 1 : tiling.param0, tiling.param1, tiling.param2};
+    AQ_CHECK(!plain || (from[1] | from[2]) % 16 == 0, MISALIGNED, "Transpose of a matrix needs multiples of 16");
+    const int first = type == TransposeType::TRANSPOSE_ND2ND_021 || plain;
+    const int second = type == TransposeType::TRANSPOSE_ND2ND_102 ? 1 : 2;
+    uint32_t to[] = {from[0], from[1], from[2]};
+    uint32_t strides[] = {from[1] * from[2], from[2], 1};
+    std::swap(to[first], to[second]);
+    std::swap(strides[first], strides[second]);
+    const uint32_t count = lib::ElementsIn(from, 3);
+    lib::Call call("Transpose", count, tmp);
+    const lib::Matrix x = call.Read(src, count);
+    call.Write(dst,
+               AQ_MATRIX(to[0] * to[1], to[2], x[r / to[1] * strides[0] + r % to[1] * strides[1] + c * strides[2]]));
+}
+
 }  // namespace aqemu::vec
 
 namespace AscendC {
@@ -164,6 +191,17 @@ AQ_INLINE void Transpose(const LocalTensor<T>& dst, const LocalTensor<T>& src, c
         TurnImages(aqemu::lib::Raw(dst), aqemu::lib::Raw(src), tmp, params);
     }
 }
+
+// clang-format off
+#define AQ_SWAP_AXES(Name)                                                            \
+    AQ_WITH_TEMPORARY((typename T), Name, (AQ_TENSORS2(dst, src)),                    \
+                      (TransposeType type, const ConfusionTransposeTiling& tiling),   \
+        AQ_TAKES(Name with a tiling, T, WORDS | INTS8, WORDS & ~BF16, WORDS & ~BF16); \
+        aqemu::vec::SwapAxes(tmp, Raw(dst), Raw(src), type, tiling))
+AQ_SWAP_AXES(Transpose)
+AQ_SWAP_AXES(ConfusionTranspose)
+#undef AQ_SWAP_AXES
+// clang-format on
 
 template <typename T>
 AQ_INLINE void TransDataTo5HD(const LocalTensor<T> (&dstList)[NCHW_CONV_ADDR_LIST_SIZE],
