@@ -13,7 +13,7 @@ from .._core.groups import MAX_GROUPS
 from ..ops.scale_from_amax import MAX_MARGIN, read_target
 from .batch import Batch
 from .quantize import INTEGERS, Quantized, check_if_readable, format_name, quantize, under_torch_func
-from .scaling import AmaxScaling, StoredScaling
+from .scaling import AmaxScaling, StoredScaling, TrainingLayer
 from .sharding import largest_of_ranks
 from .state import also_tensor
 
@@ -230,6 +230,8 @@ def update_scales(model: torch.nn.Module, group: "dist.ProcessGroup | None" = No
         raise TypeError(f"model is a {type(model).__name__}; it must be a torch module, such as a ModuleList")
     modules = [module for module in model.modules() if isinstance(module, DelayedScaling)]
     if not modules:
+        if any(isinstance(module, TrainingLayer) for module in model.modules()):
+            return torch.zeros(0, dtype=torch.float32)
         raise ValueError(f"the {type(model).__name__} holds no DelayedScaling, so there is nothing to update")
     if len(devices := sorted({str(module.amax.device) for module in modules})) > 1:
         raise ValueError(f"the modules are on {' and '.join(devices)}; update each device's part by itself")

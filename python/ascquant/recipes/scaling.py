@@ -13,6 +13,10 @@ from .quantize import SMALLEST_SCALE, Quantized, check_if_readable, format_name,
 from .state import Stateful, also_tensor
 
 
+class TrainingLayer(torch.nn.Module):
+    """Its recipe decides whether it has scales to update. One training loop serves every recipe."""
+
+
 class Scaling(torch.nn.Module):
     _format: str
     _SHOWN: tuple[str, ...] = ()

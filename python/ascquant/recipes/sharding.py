@@ -14,6 +14,14 @@ def is_distributed(value: object) -> bool:
     return isinstance(value, Tensor) and hasattr(value, "device_mesh")
 
 
+def local_experts(weight: Any) -> Tensor:
+    """This rank's experts of a DTensor, with a gradient."""
+    if not all(each.is_replicate() or each.is_shard(0) for each in weight.placements):
+        raise ValueError(f"weight has the placements {weight.placements}; it may only be sharded by expert, Shard(0)")
+    local: Tensor = weight.to_local()
+    return local
+
+
 class Sharding(NamedTuple):
     mesh: "DeviceMesh"
     divides: tuple[bool, ...]  # for each dimension of the mesh, whether its ranks hold different experts
