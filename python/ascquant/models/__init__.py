@@ -2,5 +2,6 @@
 
 from .checkpoint.load import load
 from .quantized import quantize
+from .training import prepare_training
 
-__all__ = ["load", "quantize"]
+__all__ = ["load", "prepare_training", "quantize"]
