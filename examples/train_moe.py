@@ -1,7 +1,7 @@
-"""Trains a small MoE language model in float32 and with delayed scaling, then resumes from a checkpoint.
+"""Trains a small Qwen3-MoE in float32 and in 8-bit floats, then resumes from a checkpoint.
 
-It predicts the next byte of Python's own help text. Each expert matmul has its input, its weights and its output's
-gradient quantized. The run fails unless the loss is within 2% of float32's, and resuming gives the same bits.
+It predicts the next byte of Python's own help text. The run fails unless each recipe's loss is within 1.5% of
+float32's, and resuming gives the same bits.
 """
 
 import tempfile
@@ -12,72 +12,46 @@ import click
 import torch
 from rich.console import Console
 from rich.progress import track
-from torch import Tensor, nn
+from torch import Tensor
+from transformers import Qwen3MoeConfig, Qwen3MoeForCausalLM
 
-from ascquant.recipes import DelayedScaling, update_scales
-from routing import combine, grouped_linear, sort_by_expert
+from ascquant import models
+from ascquant.recipes import update_scales
 
-CONTEXT, WIDTH, EXPERTS, TOP_K, BATCH = 8, 96, 8, 2, 256
-TOLERANCE = 0.02
-# The format for gradients, which need more range than inputs and weights do.
-GRADIENTS = {"float8_e4m3fn": "float8_e5m2", "hifloat8": "hifloat8"}
+CONTEXT, BATCH, TOLERANCE = 32, 16, 0.015
+CONFIG = Qwen3MoeConfig(
+    vocab_size=256, hidden_size=64, num_hidden_layers=2, num_attention_heads=2, num_key_value_heads=2, use_cache=False,
+    num_experts=8, num_experts_per_tok=2, moe_intermediate_size=64, norm_topk_prob=True,
+)  # fmt: skip
+RECIPES = ("mxfp8", "float8", "float8-delayed", "hifloat8", "hifloat8-delayed")
 
-TEXT = torch.tensor(list("".join(topics.values()).encode())).unfold(0, CONTEXT + 1, 1)
-TRAINING, HELD_OUT = TEXT[: len(TEXT) * 9 // 10], TEXT[len(TEXT) * 9 // 10 :: 4]
-
-
-class GroupedLinear(nn.Module):
-    def __init__(self, inputs: int, outputs: int, dst_type: str | None) -> None:
-        super().__init__()
-        self.weight, self.dst_type = nn.Parameter(torch.randn(EXPERTS, outputs, inputs) * inputs**-0.5), dst_type
-        if dst_type:
-            self.inputs = DelayedScaling(EXPERTS, dst_type, history=16)
-            self.weights = DelayedScaling(EXPERTS, dst_type, history=16)
-            self.gradients = DelayedScaling(EXPERTS, GRADIENTS[dst_type], history=16)
-
-    def forward(self, rows: Tensor, counts: Tensor) -> Tensor:
-        if not self.dst_type:
-            return grouped_linear(rows, self.weight, counts)
-        ends = counts.cumsum(0)
-        y = grouped_linear(self.inputs(rows, ends), self.weights(self.weight, torch.arange(1, EXPERTS + 1)), counts)
-        if y.requires_grad:
-            y.register_hook(lambda gradient: self.gradients(gradient, ends))
-        return y
-
-
-class Block(nn.Module):
-    def __init__(self, dst_type: str | None) -> None:
-        super().__init__()
-        self.norm, self.router = nn.RMSNorm(WIDTH), nn.Linear(WIDTH, EXPERTS)
-        self.up, self.down = GroupedLinear(WIDTH, WIDTH, dst_type), GroupedLinear(WIDTH, WIDTH, dst_type)
-
-    def forward(self, x: Tensor) -> Tensor:
-        hidden = self.norm(x)
-        logits, chosen = self.router(hidden).topk(TOP_K)
-        rows, counts, order = sort_by_expert(hidden, chosen, EXPERTS)
-        return x + combine(self.down(nn.functional.gelu(self.up(rows, counts)), counts), order, logits.softmax(-1))
+TEXT = torch.tensor(list("".join(topics.values()).encode())).unfold(0, CONTEXT, 1)
+TRAINING, HELD_OUT = TEXT[: len(TEXT) * 9 // 10], TEXT[len(TEXT) * 9 // 10 + CONTEXT :: CONTEXT]
 
 
 class Run:
-    def __init__(self, dst_type: str | None, steps: int, seed: int = 0) -> None:
+    def __init__(self, name: str, steps: int, seed: int = 0) -> None:
         torch.manual_seed(seed)
-        layers = nn.Embedding(256, WIDTH // CONTEXT), nn.Flatten(), Block(dst_type), Block(dst_type)
-        self.model = nn.Sequential(*layers, nn.RMSNorm(WIDTH), nn.Linear(WIDTH, 256))
+        self.model = Qwen3MoeForCausalLM(CONFIG)
         self.optimizer = torch.optim.AdamW(self.model.parameters())
-        self.dst_type, self.steps = dst_type, steps
+        self.name, self.steps = name, steps
+        if name in RECIPES:
+            recipe, _, scaling = name.partition("-")
+            models.prepare_training(self.model, recipe, scaling=scaling or "current")
 
-    def loss(self, windows: Tensor) -> Tensor:
-        return nn.functional.cross_entropy(self.model(windows[:, :-1]), windows[:, -1])
+    def loss(self, text: Tensor) -> Tensor:
+        loss: Tensor = self.model(text, labels=text).loss
+        return loss
 
-    def train(self, steps: range, description: str) -> None:
+    def train(self, first: int, last: int) -> None:
         self.model.train()
-        for step in track(steps, description, console=Console(stderr=True), transient=True):
+        for step in track(range(first, last), self.name, console=Console(stderr=True), transient=True):
             batch = torch.randint(len(TRAINING), (BATCH,), generator=torch.Generator().manual_seed(step))
-            self.optimizer.param_groups[0]["lr"] = 0.01 * (1 - step / self.steps)
+            self.optimizer.param_groups[0]["lr"] = 0.003 * (1 - step / self.steps)
             self.optimizer.zero_grad()
             self.loss(TRAINING[batch]).backward()
             self.optimizer.step()
-            if self.dst_type:
+            if self.name.endswith("delayed"):
                 update_scales(self.model)
 
     @torch.no_grad()
@@ -99,26 +73,28 @@ class Run:
 
 @click.command(help=__doc__, context_settings={"show_default": True})
 @click.option("--steps", default=600, type=click.IntRange(min=2))
-@click.option("--format", "dst_type", default="float8_e4m3fn", type=click.Choice(list(GRADIENTS)))
-def main(steps: int, dst_type: str) -> None:
-    plain, quantized, resumed = Run(None, steps), Run(dst_type, steps), Run(dst_type, steps, seed=1)
-    untrained, half = plain.held_out_loss(), steps // 2
-    plain.train(range(steps), "float32")
-    quantized.train(range(half), f"{dst_type}, first half")
-    with tempfile.TemporaryDirectory() as folder:
-        quantized.save(Path(folder, "checkpoint.pt"))
-        resumed.load(Path(folder, "checkpoint.pt"))
-    quantized.train(range(half, steps), f"{dst_type}, second half")
-    resumed.train(range(half, steps), "Resuming")
+@click.option("--recipe", "names", default=["mxfp8"], multiple=True, type=click.Choice(RECIPES))
+def main(steps: int, names: tuple[str, ...]) -> None:
+    plain, saved_at = Run("float32", steps), steps * 9 // 10
+    print(f"Loss on held-out text: {plain.held_out_loss():.4f} at first, and after {steps} steps")
+    plain.train(0, steps)
+    print(f"{'float32':>17} {(reference := plain.held_out_loss()):.4f}")
+    for name in names:
+        run, resumed = Run(name, steps), Run(name, steps, seed=1)
+        run.train(0, saved_at)
+        with tempfile.TemporaryDirectory() as folder:
+            run.save(Path(folder, "checkpoint.pt"))
+            resumed.load(Path(folder, "checkpoint.pt"))
+        run.train(saved_at, steps)
+        resumed.train(saved_at, steps)
 
-    reference, loss = plain.held_out_loss(), quantized.held_out_loss()
-    print(f"Loss on held-out text: {untrained:.4f} at first, and after {steps} steps")
-    print(f"{'float32':>15} {reference:.4f}\n{dst_type:>15} {loss:.4f} ({loss / reference - 1:+.2%})")
-    if not abs(loss / reference - 1) <= TOLERANCE:
-        raise click.ClickException(f"the losses are more than {TOLERANCE:.0%} apart")
-    if resumed.bits() != quantized.bits():
-        raise click.ClickException(f"resuming at step {half} gave other weights or scales")
-    print(f"Resuming at step {half} gave the same weights and scales, bit for bit.")
+        loss = run.held_out_loss()
+        print(f"{name:>17} {loss:.4f} ({loss / reference - 1:+.2%})")
+        if not abs(loss / reference - 1) <= TOLERANCE:
+            raise click.ClickException(f"the losses are more than {TOLERANCE:.1%} apart")
+        if resumed.bits() != run.bits():
+            raise click.ClickException(f"resuming at step {saved_at} gave other weights or scales")
+    print(f"Resuming at step {saved_at} gave the same weights and scales, bit for bit.")
 
 
 if __name__ == "__main__":
