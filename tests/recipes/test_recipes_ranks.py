@@ -1,12 +1,7 @@
 """Two gloo processes on loopback. Each runs this file, and saves what it ends with."""
 
 import copy
-import os
-import sys
-from concurrent.futures import ThreadPoolExecutor
-from datetime import timedelta
 from itertools import product
-from pathlib import Path
 from unittest import mock
 
 import pytest
@@ -19,7 +14,7 @@ from torch.distributed.fsdp import MixedPrecisionPolicy, fully_shard
 from torch.distributed.tensor import Shard, distribute_module, distribute_tensor, init_device_mesh
 
 from ascquant.recipes import Calibrator, DelayedScaling, StaticScaling, shard_by_expert, update_scales
-from helpers import python
+from ranks import as_rank, run_ranks
 from recipe_helpers import ENDS, batch, state_bits
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:torch.distributed is")]
@@ -162,13 +157,7 @@ def calibrating(rank):
 
 @pytest.fixture(scope="module")
 def ranks(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("ranks")
-    environment = {"GLOO_SOCKET_IFNAME": "lo", "PYTHONPATH": os.pathsep.join(sys.path)}
-    with ThreadPoolExecutor() as pool:
-        runs = pool.map(lambda rank: python(__file__, rank, folder, **environment), range(2))
-    for run in runs:
-        assert run.returncode == 0, run.stderr
-    return [torch.load(folder / f"{rank}.pt", weights_only=False) for rank in range(2)]
+    return run_ranks(__file__, tmp_path_factory.mktemp("ranks"))
 
 
 def test_ranks_agree_after_one_all_reduce_even_without_tokens(ranks):
@@ -206,10 +195,11 @@ def test_merged_calibrators_equal_one_that_saw_everything(ranks):
     assert ranks[0]["calibrating"] == ranks[1]["calibrating"] == [state_bits(both), state_bits(one)]
 
 
-if __name__ == "__main__":
-    rank, folder = int(sys.argv[1]), Path(sys.argv[2])
-    dist.init_process_group("gloo", (folder / "store").as_uri(), timedelta(minutes=5), world_size=2, rank=rank)
+def one_rank(rank, folder):
     mesh, results = init_device_mesh("cpu", (2,)), {job.__name__: job(rank) for job in (scaling, calibrating)}
     results |= {"training": training(mesh), "loading": loading(mesh, folder / "whole"), "saving": saving(mesh, folder)}
-    torch.save(results, folder / f"{rank}.pt")
-    dist.destroy_process_group()
+    return results
+
+
+if __name__ == "__main__":
+    as_rank(one_rank)
