@@ -68,25 +68,32 @@ inline ge::graphStatus ShareBlocks(gert::TilingContext& context, const BlockWork
     return context.SetBlockDim(static_cast<uint32_t>(CeilDiv(units, grid.coreRows)) * tiling.coresAcross);
 }
 
-// How many elements of a tile fit UB, with the tiling's buffers and piece.
+// On the tensor API a piece is at least this long, since the rule for descales works in its scratch too.
+constexpr int64_t LEAST_PIECE = 4096;
+
+// How many elements of a tile fit UB, with the tiling's buffers and piece. A piece of 0 is as long as the tile.
 inline int64_t RoomForTile(const gert::TilingContext& context, const BlockWork& work, const BlockTiling& tiling)
 {
-    const UbNeed hifloat8 = work.quantizes ? Hifloat8EncoderUb(false) : UbNeed{0, HIFLOAT8_TABLE_BYTES};
+    const UbNeed hifloat8 =
+        work.quantizes ? Hifloat8EncoderUb(false) : UbNeed{HIFLOAT8_OFFSET_BYTES, HIFLOAT8_TABLE_BYTES};
     const bool takesMore = work.codes == ge::DT_HIFLOAT8 && !HasRegisterApi(context);
-    const UbNeed pieces = WorkbenchUb(ArchOf(context), !work.quantizes) + (takesMore ? hifloat8 : UbNeed{});
+    const UbNeed pieces = WorkbenchUb(ArchOf(context)) + (takesMore ? hifloat8 : UbNeed{});
     const int64_t room = UsableUbBytes(context) - pieces.For(tiling.piece) - DOUBLE_BUFFER * DESCALE_BYTES -
                          (tiling.groups > 0 ? GROUP_WALKER_BYTES : 0);
-    return room / (tiling.buffers * work.queued + work.held) / SPLIT_UNIT * SPLIT_UNIT;
+    const int64_t perElement = tiling.buffers * work.queued + work.held + (tiling.piece == 0 ? pieces.perElement : 0);
+    const int64_t unit = tiling.piece == 0 ? 2 * SPLIT_UNIT : SPLIT_UNIT;
+    return room / perElement / unit * unit;
 }
 
 // Gives up long pieces, and then the overlap of copies, only to fit a tile of this many elements.
 inline bool FitTile(const gert::TilingContext& context, const BlockWork& work, int64_t elements, BlockTiling& tiling)
 {
-    const std::pair<uint8_t, uint16_t> choices[] = {{2, 8192}, {2, 4096}, {1, 8192}, {1, 4096}};
+    const std::pair<uint8_t, uint16_t> choices[] = {
+        {2, 0}, {2, 2 * LEAST_PIECE}, {2, LEAST_PIECE}, {1, 2 * LEAST_PIECE}, {1, LEAST_PIECE}};
     for (const auto& [buffers, piece] : choices) {
         tiling.buffers = buffers;
         tiling.piece = piece;
-        if (RoomForTile(context, work, tiling) >= elements) {
+        if (RoomForTile(context, work, tiling) >= std::max(elements, LEAST_PIECE)) {
             return true;
         }
     }
@@ -100,22 +107,26 @@ inline ge::graphStatus ChooseBlockTiles(const gert::TilingContext& context, cons
     // A row that does not fit is read twice, in parts.
     const bool holdsRows =
         block == Block::TOKEN && work.quantizes && FitTile(context, work, tiling.coreColumns, tiling);
-    AQ_REQUIRE(holdsRows || FitTile(context, work, holdsBands ? BandRows(block) * ROW_UNIT : 8 * SPLIT_UNIT, tiling),
+    AQ_REQUIRE(holdsRows || FitTile(context, work, holdsBands ? BandRows(block) * ROW_UNIT : 0, tiling),
                "a UB of %ld bytes is too small for one tile", UsableUbBytes(context));
     const int64_t room = RoomForTile(context, work, tiling);
+    if (tiling.piece == 0) {
+        tiling.piece = static_cast<uint16_t>(std::min(room, MAX_TILE));
+    }
     // A dequantizer reads half as many bytes.
-    const int64_t length = std::min(room, work.quantizes ? MAX_TILE : 2 * MAX_TILE);
+    const int64_t length = std::min(room, work.quantizes || !HasRegisterApi(context) ? MAX_TILE : 2 * MAX_TILE);
     int64_t columns = tiling.coreColumns;
     int64_t rows = BandRows(block);
     if (holdsBands) {
         // The tensor API takes one square at a time, and 32 rows of MX blocks in a piece.
-        const int64_t widest = HasRegisterApi(context)  ? 2 * MAX_TILE / rows
-                               : block == Block::SQUARE ? BLOCK_SIDE
-                                                        : tiling.piece / MX_BLOCK;
-        columns = std::min({columns, widest, room / rows / ROW_UNIT * ROW_UNIT});
+        const int64_t widest = HasRegisterApi(context) ? 2 * MAX_TILE / rows
+                               : block == Block::SQUARE
+                                   ? BLOCK_SIDE
+                                   : std::min<int64_t>(tiling.piece, 2 * LEAST_PIECE) / MX_BLOCK / ROW_UNIT * ROW_UNIT;
+        columns = EvenPart(columns, std::min(widest, room / rows / ROW_UNIT * ROW_UNIT), ROW_UNIT);
     } else {
         if (!holdsRows) {
-            columns = std::min(columns, RoundUp(CeilDiv(columns, CeilDiv(columns, length)), SPLIT_UNIT));
+            columns = EvenPart(columns, length, SPLIT_UNIT);
         }
         const int64_t most = rows > 1 || columns >= tiling.columns ? tiling.coreRows : 1;
         // On the tensor API, rows that share a tile each fit a piece.
@@ -123,7 +134,8 @@ inline ge::graphStatus ChooseBlockTiles(const gert::TilingContext& context, cons
             block == Block::TOKEN && work.quantizes && columns > tiling.piece && !HasRegisterApi(context)
                 ? 1
                 : length / PitchOf(block, static_cast<uint32_t>(columns));
-        rows = std::clamp<int64_t>(fitting, 1, std::min<int64_t>(most, TILE_ROWS));
+        const int64_t tallest = std::clamp<int64_t>(fitting, 1, std::min<int64_t>(most, TILE_ROWS));
+        rows = rows > 1 ? EvenPart(rows, tallest, 1) : tallest;
     }
     tiling.tileRows = static_cast<uint8_t>(rows);
     tiling.tileColumns = static_cast<uint32_t>(columns);
@@ -152,7 +164,7 @@ inline ge::graphStatus SplitBlocks(gert::TilingContext& context, const gert::Sha
 inline ge::graphStatus SplitQuantizer(gert::TilingContext& context, BlockTiling& tiling, bool activates = false)
 {
     const ge::DataType codes = context.GetOutputDesc(0)->GetDataType();
-    const int64_t elementsPerStart = (IsAmong(codes, {ge::DT_INT8, ge::DT_INT4}) ? 1500 : 750) / (activates ? 2 : 1);
+    const int64_t elementsPerStart = (IsAmong(codes, {ge::DT_INT8, ge::DT_INT4}) ? 2000 : 1000) / (activates ? 2 : 1);
     const BlockWork work = {true, codes, (activates ? 2 : 1) * InputBytes(context, 0) + 1, activates ? 4 : 0,
                             elementsPerStart};
     return SplitBlocks(context, OutputShape(context, 0), context.GetOutputDesc(1)->GetDataType(), work, tiling);

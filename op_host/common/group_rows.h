@@ -51,8 +51,7 @@ inline ge::graphStatus ChooseTiles(const gert::TilingContext& context, UbNeed ne
     const int64_t widest = std::min(MAX_TILE, room / (2 * perElement + perColumn) / SPLIT_UNIT * SPLIT_UNIT);
     AQ_REQUIRE(widest >= SPLIT_UNIT, "a UB of %ld bytes is too small for one tile", UsableUbBytes(context));
 
-    const int64_t strips = CeilDiv(tiling.coreColumns, widest);
-    const int64_t columns = std::min(tiling.coreColumns, RoundUp(CeilDiv(tiling.coreColumns, strips), SPLIT_UNIT));
+    const int64_t columns = EvenPart(tiling.coreColumns, widest, SPLIT_UNIT);
     const int64_t pitch = narrow ? columns : RoundUp(columns, ROW_UNIT);
     const int64_t length = std::min(MAX_TILE, (room - pitch * perColumn) / perElement / ROW_UNIT * ROW_UNIT);
     tiling.tileRows = static_cast<uint16_t>(std::min(tiling.coreRows, length / pitch));

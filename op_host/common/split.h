@@ -29,6 +29,12 @@ constexpr int64_t CeilDiv(int64_t value, int64_t divisor) { return (value + divi
 
 constexpr int64_t RoundUp(int64_t value, int64_t unit) { return CeilDiv(value, unit) * unit; }
 
+// The length of the fewest equal parts that are no longer than `longest`, which is a multiple of `unit`.
+constexpr int64_t EvenPart(int64_t whole, int64_t longest, int64_t unit)
+{
+    return std::min(whole, RoundUp(CeilDiv(whole, CeilDiv(whole, longest)), unit));
+}
+
 inline Arch ArchOf(const gert::TilingContext& context)
 {
     using platform_ascendc::SocVersion;

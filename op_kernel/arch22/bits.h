@@ -27,6 +27,16 @@ __aicore__ inline void KeepBits(const Tile<T>& dst, const Tile<T>& src, uint32_t
     Ordered(count * sizeof(T) / 2).And(As<uint16_t>(dst), As<uint16_t>(dst), As<uint16_t>(src));
 }
 
+// lanes &= bits, in at most 255 whole repeats. One repeat of `spare` holds the mask for all.
+__aicore__ inline void KeepBitsInPlace(const Tile<int16_t>& lanes, uint32_t bits, const Tile<int16_t>& spare,
+                                       uint32_t count)
+{
+    Ordered(REPEAT_SHORTS).Duplicate(spare, static_cast<int16_t>(bits));
+    AscendC::And(lanes, lanes, spare, uint64_t{REPEAT_SHORTS},
+                 static_cast<uint8_t>(AscendC::DivCeil(count, REPEAT_SHORTS)), {1, 1, 1, 8, 8, 0});
+    AscendC::PipeBarrier<PIPE_V>();
+}
+
 // 1 where a magnitude is above the bound, and 0 elsewhere.
 template <typename T>
 __aicore__ inline void MarkAbove(const Ordered& v, const Tile<T>& dst, const Tile<T>& magnitudes, int32_t bound)

@@ -39,12 +39,11 @@ __aicore__ inline void DecodeFloat4(const Tile<float>& dst, const Tile<uint8_t>&
 {
     const Ordered v(count);
     const Tile<int16_t> bits = As<int16_t>(scratch.a);
-    const Tile<int16_t> spare = As<int16_t>(scratch.b);
-    v.Cast(As<half>(spare), As<AscendC::int4b_t>(codes), RoundMode::CAST_NONE);
-    v.Cast(bits, As<half>(spare), RoundMode::CAST_RINT);
+    v.Cast(As<half>(bits), As<AscendC::int4b_t>(codes), RoundMode::CAST_NONE);
+    v.Cast(bits, As<half>(bits), RoundMode::CAST_RINT);
     v.Muls(bits, bits, int16_t{1 << FLOAT4_SHIFT});
-    KeepBits(spare, bits, 0x8000 | 7 << FLOAT4_SHIFT, count);
-    v.Cast(dst, As<half>(spare), RoundMode::CAST_NONE);
+    KeepBitsInPlace(bits, 0x8000 | 7 << FLOAT4_SHIFT, As<int16_t>(dst), count);
+    v.Cast(dst, As<half>(bits), RoundMode::CAST_NONE);
     v.Muls(dst, dst, 1.0f / PRESCALE<Format::E2M1>);
 }
 

@@ -97,8 +97,7 @@ __aicore__ inline void DecodeFloat8(const Tile<float>& dst, const Tile<uint8_t>&
         static_assert(format == Format::E4M3);
         // A half's exponent has one more bit, which here repeats the sign.
         v.Muls(bits, bits, int16_t{1 << 7});
-        v.Duplicate(As<int16_t>(spare), static_cast<int16_t>(0xBF80));
-        v.And(bits, bits, As<int16_t>(spare));
+        KeepBitsInPlace(bits, 0xBF80, As<int16_t>(spare), count);
         // NaN's code has become 1.875, and the largest number 1.75. Only the first overflows, and zero times inf is
         // NaN.
         v.Muls(spare, halves, static_cast<half>(36000.0f));

@@ -88,8 +88,9 @@ private:
     int32_t count_;
 };
 
-// One repeat of a tensor instruction, in 32-bit lanes and in blocks.
+// One repeat of a tensor instruction, in 32-bit lanes, in 16-bit ones and in blocks.
 constexpr uint32_t REPEAT_WORDS = 64;
+constexpr uint32_t REPEAT_SHORTS = 128;
 constexpr uint16_t REPEAT_BLOCKS = 8;
 
 // Instructions start at aligned addresses, so a range of elements is a masked repeat, whole ones, and another masked

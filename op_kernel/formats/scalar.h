@@ -61,6 +61,7 @@ constexpr int16_t FRACTION_BITS = 23;
 constexpr int32_t BINADE = 1 << FRACTION_BITS;  // also a significand's leading bit, and the smallest normal number
 constexpr int32_t ONE_BITS = 127 * BINADE;
 constexpr int32_t INFINITY_BITS = 255 * BINADE;
+constexpr int32_t QUIET_NAN_BITS = INFINITY_BITS + BINADE / 2;
 
 // Those of (1 + eighths / 8) * 2^exponent.
 __aicore__ constexpr int32_t FloatBits(int32_t exponent, int32_t eighths = 0)

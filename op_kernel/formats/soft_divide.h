@@ -44,14 +44,20 @@ __aicore__ inline uint32_t DivideFinite(uint32_t top, uint32_t bottom)
 
 __aicore__ inline uint32_t Divide(uint32_t top, uint32_t bottom)
 {
-    constexpr uint32_t QUIET_NAN = INF + BINADE / 2;
     const uint32_t sign = (top ^ bottom) & SIGN_BIT;
     top &= ~SIGN_BIT;
     bottom &= ~SIGN_BIT;
     if (top > INF || bottom > INF || (top == bottom && (top == 0 || top == INF))) {
-        return QUIET_NAN;
+        return QUIET_NAN_BITS;
     }
     return sign | (top == INF || bottom == 0 ? INF : top == 0 || bottom == INF ? 0 : DivideFinite(top, bottom));
+}
+
+// Of a positive number that is normal, as its reciprocal is. That is never halfway between two floats.
+__aicore__ inline uint32_t Reciprocal(uint32_t bits)
+{
+    const uint64_t halves = (uint64_t{1} << 48) / (bits % BINADE + BINADE);
+    return (252 - bits / BINADE) * BINADE + static_cast<uint32_t>((halves + 1) / 2);
 }
 
 // Any quantized code that is finite and not zero lies in [2^-22, 2^16). So under a moderate scale, with a magnitude in

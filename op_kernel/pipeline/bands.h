@@ -26,13 +26,12 @@ __aicore__ inline uint32_t CoreDown(const BlockTiling& tiling)
 // For blocks that ignore the groups. A list can still end the rows early.
 class EvenBands {
 public:
-    // Rows of no columns have nothing to read, and their descales are those of padding.
     __aicore__ inline explicit EvenBands(const BlockTiling& tiling)
         : tiling_(tiling),
           height_(BandRows(tiling.block)),
           rows_(Share(CoreDown(tiling), tiling.coreRows,
                       height_ == 1 ? tiling.rows : tiling.rows / tiling.matrixRows * tiling.PaddedMatrixRows())),
-          paddingStart_(tiling.columns > 0 ? rows_.end : 0)
+          paddingStart_(rows_.end)
     {
     }
 
@@ -50,14 +49,19 @@ public:
 
     __aicore__ inline bool Next(Band& band)
     {
+        if (rows_.begin >= rows_.end) {
+            return false;
+        }
         if (height_ > 1) {
             return NextInMatrix(band);
         }
         const int64_t row = rows_.begin;
         const bool isPadding = row >= paddingStart_;
-        band = {row, row, PieceLength(row, isPadding ? rows_.end : paddingStart_, tiling_.tileRows), isPadding, {0, 0}};
+        // The short tile comes first, since nothing overlaps that load.
+        const int64_t left = (isPadding ? rows_.end : paddingStart_) - row;
+        band = {row, row, static_cast<uint32_t>((left - 1) % tiling_.tileRows + 1), isPadding, {0, 0}};
         rows_.begin += band.rows;
-        return band.rows > 0;
+        return true;
     }
 
 private:

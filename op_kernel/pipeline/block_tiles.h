@@ -29,6 +29,9 @@ struct BlockTile {
 
     __aicore__ inline uint32_t Descales() const { return block == Block::MX_COLUMN ? 2 * columns : Blocks(); }
 
+    // It is a later part of a row that has one descale.
+    __aicore__ inline bool ContinuesRow() const { return block == Block::TOKEN && left > 0; }
+
     // The rows of the upper or the lower MX blocks.
     __aicore__ inline uint32_t RowsOfHalf(uint32_t half) const
     {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "../../pipeline/block_tiles.h"
-#include AQ_PATH(AQ_API/descales.h)
 #include AQ_PATH(AQ_API/products.h)
 
 namespace aq {
@@ -14,12 +13,12 @@ public:
         : tiling_(tiling),
           tiles_(tiling),
           bench_(pipe, tiling),
-          y_(pipe, y, tiling.TileLength(), BYPASS_CACHE, tiling.buffers),
           x_(pipe, x, BytesOf<to>(tiling.TileLength()), tiling.buffers),
+          y_(pipe, y, tiling.TileLength(), BYPASS_CACHE, tiling.buffers),
           descales_(pipe, descale, DESCALE_BYTES),
           dequantizer_(pipe, tiling)
     {
-        bench_.AllocateRest(pipe, true);
+        bench_.AllocateRest(pipe);
     }
 
     template <typename Bands>
@@ -55,8 +54,8 @@ private:
     const BlockTiling& tiling_;
     BlockTiles tiles_;
     Workbench bench_;
-    TileReader<uint8_t> y_;
     TileWriter<uint8_t> x_;
+    TileReader<uint8_t> y_;
     TileReader<uint8_t> descales_;
     BlockDequantizer<from, to> dequantizer_;
 };

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "sources.h"
-#include AQ_PATH(AQ_API/descales.h)
 #include AQ_PATH(AQ_API/maxima.h)
 #include AQ_PATH(AQ_API/products.h)
 
@@ -18,25 +17,31 @@ public:
                                  const Options&... ofSource)
         : tiling_(tiling),
           tiles_(tiling),
-          rule_(RuleFor<format>(tiling.rule, mx)),
+          rule_(RuleFor<format>(tiling, mx)),
           quantizer_(pipe, tiling),
           bench_(pipe, tiling),
-          y_(pipe, y, tiling.TileLength(), tiling.buffers),
           source_(pipe, x, tiling, ofSource...),
+          y_(pipe, y, tiling.TileLength(), tiling.buffers),
           descales_(pipe, descale, DESCALE_BYTES)
     {
-        bench_.AllocateRest(pipe, false);
+        bench_.AllocateRest(pipe);
         Maxima::Prepare(bench_);
     }
 
     template <typename Bands>
     __aicore__ inline void Run(Bands bands)
     {
-        for (Band band; bands.Next(band);) {
+        for (bool more = bands.Next(next_); more;) {
+            const Band band = next_;
+            more = bands.Next(next_);
+            readsNext_ = more && !next_.isPadding;
             if (band.unused.begin < band.unused.end) {
                 ClearUnused(band);
             }
-            if (band.rows > 0) {
+            // Rows of no columns have nothing to read either.
+            if (band.isPadding || tiling_.columns == 0) {
+                Pad(band);
+            } else {
                 Quantize(band);
             }
         }
@@ -52,51 +57,66 @@ private:
         // A row that is wider than a tile is read twice, first for its descale alone.
         const bool isWide = !mx && tile.block == Block::TOKEN && !tiles_.IsLast(tile);
         if (isWide) {
-            Maxima::Clear(tile, bench_);
-            for (bool more = !band.isPadding; more; more = tiles_.Advance(tile)) {
-                Maxima::Raise(source_.Read(tile, bench_), tile, bench_);
+            do {
+                Maxima::Find(source_.Read(tile, bench_), tile, bench_);
                 source_.Release();
-            }
-            WriteDescales(band, tile);
+            } while (tiles_.Advance(tile));
+            FindDescales<mx>(tile, rule_, bench_);
             tile = tiles_.First(band);
         }
         do {
-            const Values values = band.isPadding ? Values() : source_.Read(tile, bench_);
-            // Padding gets the descales of zeros, but has none where the blocks follow the groups.
-            if (!isWide && !(band.isPadding && tile.block == Block::MX_COLUMN)) {
-                Maxima::Clear(tile, bench_);
-                if (!band.isPadding) {
-                    Maxima::Raise(values, tile, bench_);
-                }
-                WriteDescales(band, tile);
+            const Values values = source_.Read(tile, bench_);
+            // The scalar unit may soon wait for the vector unit, and would then ask too late.
+            if (readsNext_ && tiles_.IsLast(tile)) {
+                source_.Prefetch(tiles_.First(next_));
             }
-            if (tile.columns > 0) {
-                WriteCodes(tile, values, band.isPadding);
+            if (!isWide) {
+                Maxima::Find(values, tile, bench_);
+            }
+            const Tile<uint8_t> y = y_.Acquire();
+            if (isWide) {
+                quantizer_.template Compute<mx>(y, values, tile, bench_);
+            } else {
+                quantizer_.template FindAndCompute<mx>(y, values, tile, rule_, bench_);
+            }
+            source_.Release();
+            WriteCodes(y, tile);
+            WriteDescales(band, tile);
+        } while (tiles_.Advance(tile));
+    }
+
+    // Padding gets the descales of zeros, but has none where the blocks follow the groups.
+    __aicore__ inline void Pad(const Band& band)
+    {
+        BlockTile tile = tiles_.First(band);
+        do {
+            if (tile.Count() > 0) {
+                const Tile<uint8_t> y = y_.Acquire();
+                Zero(y, BytesOf<format>(tile.Count()));
+                WriteCodes(y, tile);
+            }
+            if (tile.block != Block::MX_COLUMN && tile.Descales() > 0) {
+                ZeroWords(As<int32_t>(bench_.maxima), tile.Blocks());
+                FindDescales<mx>(tile, rule_, bench_);
+                WriteDescales(band, tile);
             }
         } while (tiles_.Advance(tile));
     }
 
-    // It also leaves the reciprocals in the workbench's factors.
+    __aicore__ inline void WriteCodes(const Tile<uint8_t>& y, const BlockTile& tile)
+    {
+        y_.Write(y, tile.Start<format>(tiling_.columns), tile.Part<format>(tiling_.columns));
+    }
+
+    // A row's one descale goes with its last tile.
     __aicore__ inline void WriteDescales(const Band& band, const BlockTile& tile)
     {
-        if (tile.Descales() > 0) {
+        if (tile.block != Block::TOKEN || tiles_.IsLast(tile)) {
             const Tile<uint8_t> descales = descales_.Acquire();
-            FindDescales<mx>(descales, tile, rule_, tiling_.descaleBytes, bench_);
+            NarrowDescales<mx>(descales, tile, tiling_.descaleBytes, bench_);
             descales_.Write(descales, tiles_.DescaleStart(band.descaleRow, tile),
                             tile.Descales() * tiling_.descaleBytes);
         }
-    }
-
-    __aicore__ inline void WriteCodes(const BlockTile& tile, const Values& values, bool isPadding)
-    {
-        const Tile<uint8_t> y = y_.Acquire();
-        if (isPadding) {
-            Zero(y, BytesOf<format>(tile.Count()));
-        } else {
-            quantizer_.template Compute<mx>(y, values, tile, bench_);
-            source_.Release();
-        }
-        y_.Write(y, tile.Start<format>(tiling_.columns), tile.Part<format>(tiling_.columns));
     }
 
     __aicore__ inline void ClearUnused(const Band& band)
@@ -115,9 +135,11 @@ private:
     Rule rule_;
     BlockQuantizer<typename Source::Value, format> quantizer_;
     Workbench bench_;
-    TileWriter<uint8_t> y_;
     Source source_;
+    TileWriter<uint8_t> y_;
     TileWriter<uint8_t> descales_;
+    Band next_;
+    bool readsNext_ = false;
 };
 
 // Per token, or in blocks with float descales.

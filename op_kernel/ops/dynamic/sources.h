@@ -13,13 +13,30 @@ public:
     using Value = X;
 
     __aicore__ inline PlainSource(TPipe& pipe, GM_ADDR x, const BlockTiling& tiling, int64_t width, int64_t first = 0)
-        : reader_(pipe, x, tiling.TileLength() * sizeof(X), BYPASS_CACHE, tiling.buffers), width_(width), first_(first)
+        : reader_(pipe, x, tiling.TileLength() * sizeof(X), BYPASS_CACHE, tiling.buffers),
+          width_(width),
+          first_(first),
+          buffers_(tiling.buffers)
     {
+    }
+
+    // Starts to load the tile that will be read next, if a buffer is free.
+    __aicore__ inline void Prefetch(const BlockTile& tile)
+    {
+        if (!isHeld_ || buffers_ > 1) {
+            reader_.Request(tile.Start<FORMAT_OF<X>>(width_) + first_ * sizeof(X), tile.Part<FORMAT_OF<X>>(width_));
+            isRequested_ = true;
+        }
     }
 
     __aicore__ inline Tile<X> Read(const BlockTile& tile, const Workbench&)
     {
-        bytes_ = reader_.Read(tile.Start<FORMAT_OF<X>>(width_) + first_ * sizeof(X), tile.Part<FORMAT_OF<X>>(width_));
+        if (!isRequested_) {
+            Prefetch(tile);
+        }
+        bytes_ = reader_.Take();
+        isRequested_ = false;
+        isHeld_ = true;
         if (tile.columns < tile.pitch) {
             constexpr uint32_t SHORTS = sizeof(X) / sizeof(int16_t);
             ZeroColumns(As<int16_t>(bytes_), tile.rows, tile.columns * SHORTS, tile.pitch * SHORTS);
@@ -27,13 +44,20 @@ public:
         return As<X>(bytes_);
     }
 
-    __aicore__ inline void Release() { reader_.Release(bytes_); }
+    __aicore__ inline void Release()
+    {
+        reader_.Release(bytes_);
+        isHeld_ = false;
+    }
 
 private:
     TileReader<uint8_t> reader_;
     Tile<uint8_t> bytes_;
     int64_t width_;
     int64_t first_;
+    uint8_t buffers_;
+    bool isRequested_ = false;
+    bool isHeld_ = false;
 };
 
 // The activation of a tensor's two halves. That of their padding is zero too.
@@ -48,6 +72,12 @@ public:
           values_(Allocate<float>(pipe, tiling.TileLength() * sizeof(float))),
           activation_(activation)
     {
+    }
+
+    __aicore__ inline void Prefetch(const BlockTile& tile)
+    {
+        gate_.Prefetch(tile);
+        up_.Prefetch(tile);
     }
 
     __aicore__ inline Tile<float> Read(const BlockTile& tile, const Workbench& bench)

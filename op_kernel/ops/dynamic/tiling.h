@@ -11,13 +11,15 @@ struct Activation {
     float bias;
 };
 
-// A Workbench, by the elements of a piece. The tensor API needs a float and an int16 for each, another word to decode
-// it, and three repeats of constants.
-AQ_HOST_AND_DEVICE constexpr UbNeed WorkbenchUb(Arch arch, bool decodes)
+// A Workbench, by the elements of a piece. The tensor API needs a float for each, and three repeats of constants.
+AQ_HOST_AND_DEVICE constexpr UbNeed WorkbenchUb(Arch arch)
 {
-    constexpr int64_t WORDS = TILE_BLOCKS * sizeof(float);
-    return arch == Arch::arch35 ? UbNeed{0, 4 * WORDS} : UbNeed{decodes ? 10 : 6, 3 * WORDS + BANK_SHIFT + 3 * 256};
+    constexpr int64_t WORDS = 5 * TILE_BLOCKS * sizeof(float);
+    return arch == Arch::arch35 ? UbNeed{0, WORDS} : UbNeed{4, WORDS + BANK_SHIFT + 3 * 256};
 }
+
+// On the tensor API, a piece of hifloat8 is decoded through a word for each element.
+constexpr int64_t HIFLOAT8_OFFSET_BYTES = 4;
 
 }  // namespace aq
 

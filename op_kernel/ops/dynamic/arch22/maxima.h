@@ -6,29 +6,30 @@
 
 namespace aq {
 
-// After Clear and Raise, they are in the workbench's maxima, where inf also stands for NaN. Only a whole row may take
-// several Raises. A square's tile is one block.
+// Finds them in the workbench's maxima, where inf also stands for NaN. A tile that continues a row raises its maximum.
+// A square's tile is one block.
 template <typename X, bool mx>
 class BlockMaxima {
 public:
-    __aicore__ static inline void Prepare(const Workbench& bench) { PrepareMasks<X>(bench.masks); }
-
-    __aicore__ static inline void Clear(const BlockTile& tile, const Workbench& bench)
+    __aicore__ static inline void Prepare(const Workbench& bench)
     {
-        ZeroWords(As<int32_t>(bench.maxima), tile.Blocks());
+        PrepareMasks<X>(bench.masks);
+        Ordered(REPEAT_WORDS).Duplicate(bench.ones, 1.0f);
     }
 
-    __aicore__ static inline void Raise(const Tile<X>& x, const BlockTile& tile, const Workbench& bench)
+    __aicore__ static inline void Find(const Tile<X>& x, const BlockTile& tile, const Workbench& bench)
     {
         if (mx && tile.block == Block::MX_COLUMN) {
+            ZeroWords(As<int32_t>(bench.maxima[tile.pitch]), tile.pitch);
             for (uint32_t half = 0; half * MX_BLOCK < tile.rows; ++half) {
                 DownColumns(bench.maxima[half * tile.pitch], x[half * MX_BLOCK * tile.pitch], tile.RowsOfHalf(half),
                             tile.pitch, bench);
             }
             return;
         }
-        // A piece's magnitudes fill the workbench's floats.
-        for (Piece piece(tile, bench.length * sizeof(float) / sizeof(X), tile.block != Block::TOKEN); piece.Next();) {
+        // A piece's magnitudes must fit the workbench's floats, and half of them its scratch.
+        const uint32_t words = PieceLength(0, bench.length, 8 * TILE_BLOCKS);
+        for (Piece piece(tile, words * sizeof(float) / sizeof(X), tile.block != Block::TOKEN); piece.Next();) {
             Cells cells = FoldToCells(x[piece.At()], piece.Count(), bench);
             if (mx || tile.block == Block::ROW) {
                 const uint32_t repeats = AscendC::DivCeil(piece.Count() / WIDTH, REPEAT_BLOCKS);
@@ -36,12 +37,12 @@ public:
                     bench.maxima[piece.At() / WIDTH], Ordinary(cells.words, piece.Count() / WIDTH * CELL),
                     int32_t{REPEAT_WORDS}, static_cast<int32_t>(repeats), 1, 1, REPEAT_BLOCKS);
                 AscendC::PipeBarrier<PIPE_V>();
-            } else if (tile.Blocks() > 1) {
+            } else if (piece.left == 0 && !tile.ContinuesRow()) {
                 ReduceRows(bench.maxima[piece.row], cells, piece);
             } else {
                 // A tile of one block is the only kind that cuts a row.
-                ReduceRows(bench.spare, cells, piece);
-                Ordered(1).Max(bench.maxima, bench.maxima, bench.spare);
+                ReduceRows(bench.maxima[CELL], cells, piece);
+                Ordered(1).Max(bench.maxima, bench.maxima, bench.maxima[CELL]);
             }
         }
     }
@@ -69,7 +70,7 @@ private:
 
     __aicore__ static inline Cells FoldToCells(const Tile<X>& x, uint32_t count, const Workbench& bench)
     {
-        Folding<Bits> magnitudes = {As<Bits>(bench.floats), As<Bits>(bench.shorts)};
+        Folding<Bits> magnitudes = {As<Bits>(bench.floats), As<Bits>(bench.descales)};
         FindMagnitudes(As<int16_t>(bench.floats), x, bench.masks, count);
         for (uint32_t left = WIDTH; left > AscendC::ONE_BLK_SIZE / sizeof(X); left /= 2, count /= 2) {
             magnitudes.Halve(count);

@@ -14,36 +14,32 @@ constexpr uint32_t CELL = REPEAT_WORDS / REPEAT_BLOCKS;
 // Scratch for a piece, and the buffers with a word for each of a tile's blocks.
 //
 // An instruction takes twice as long if it writes to the bank of UB that it is about to read, and each 64 KiB has banks
-// of its own. So the floats come first in UB, then the queues of codes and of wider elements, and then the rest.
+// of its own. So the floats come first in UB, then the queue of the wider elements, that of the codes, and the rest.
 struct Workbench {
     __aicore__ inline Workbench(TPipe& pipe, const BlockTiling& tiling)
         : length(tiling.piece), floats(Allocate<float>(pipe, length * sizeof(float) + BANK_SHIFT))
     {
     }
 
-    __aicore__ inline void AllocateRest(TPipe& pipe, bool decodes)
+    __aicore__ inline void AllocateRest(TPipe& pipe)
     {
-        shorts = Allocate<int16_t>(pipe, WorkbenchUb(ARCH, decodes).For(length) - length * sizeof(float) - BANK_SHIFT);
-        masks = shorts[length];
-        ones = As<float>(masks)[2 * REPEAT_WORDS];
+        masks = Allocate<int16_t>(pipe, WorkbenchUb(ARCH).For(0) - BANK_SHIFT);
+        ones = As<float>(masks[2 * REPEAT_SHORTS]);
         maxima = ones[REPEAT_WORDS];
-        factors = maxima[TILE_BLOCKS];
+        descales = maxima[TILE_BLOCKS];
+        factors = descales[TILE_BLOCKS];
         spare = factors[TILE_BLOCKS];
-        if (!decodes) {
-            Ordered(REPEAT_WORDS).Duplicate(ones, 1.0f);
-        }
     }
-
-    __aicore__ inline Scratch ForDecoder() const { return {As<int32_t>(shorts), As<int32_t>(spare[TILE_BLOCKS]), {}}; }
 
     uint32_t length;
     Tile<float> floats;
-    Tile<int16_t> shorts;
     Tile<int16_t> masks;
     Tile<float> ones;
     Tile<float> maxima;
+    // Until the maxima are found, the rest is one buffer of scratch.
+    Tile<float> descales;
     Tile<float> factors;  // what each block is multiplied by
-    Tile<float> spare;
+    Tile<float> spare;    // two words for each
 };
 
 // Whole rows of a tile, or a part of one. So its elements are consecutive.
@@ -88,7 +84,7 @@ private:
     uint32_t height_;
 };
 
-// Each within a ULP. It takes whole repeats. Reciprocal is less precise than Div.
+// Each within a ULP. It takes at most 255 whole repeats. Reciprocal is less precise than Div.
 __aicore__ inline void Reciprocals(const Tile<float>& dst, const Tile<float>& src, uint32_t count,
                                    const Workbench& bench)
 {
@@ -103,7 +99,7 @@ __aicore__ inline void ZeroColumns(const Tile<int16_t>& tile, uint32_t rows, uin
     const uint32_t stride = pitch * sizeof(int16_t) / AscendC::ONE_BLK_SIZE;
     // An instruction holds its stride in 8 bits.
     const uint32_t together = stride <= UINT8_MAX ? rows : 1;
-    for (Repeats part(first, pitch, 2 * REPEAT_WORDS); part.Next();) {
+    for (Repeats part(first, pitch, REPEAT_SHORTS); part.Next();) {
         for (uint32_t row = 0; row < rows; row += together) {
             AscendC::Duplicate(tile[row * pitch + part.start], int16_t{0}, part.mask, static_cast<uint8_t>(together), 1,
                                static_cast<uint8_t>(stride));

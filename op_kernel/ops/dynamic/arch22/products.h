@@ -4,7 +4,7 @@
 #include "../../../arch22/codecs.h"
 #include "../../../arch22/saturating.h"
 #include "../../../arch22/scale_rows.h"
-#include "pieces.h"
+#include "descales.h"
 
 namespace aq {
 
@@ -13,86 +13,107 @@ template <bool mx>
 class ScaledPiece : public Piece {
 public:
     __aicore__ inline ScaledPiece(const BlockTile& tile, const Workbench& bench)
-        : Piece(tile, tile.block == Block::MX_COLUMN ? MX_BLOCK * tile.pitch : bench.length, IsFlat(tile)),
-          tile_(tile),
-          bench_(bench)
+        : Piece(tile, Limit(tile, bench), IsFlat(tile)), tile_(tile), bench_(bench)
     {
     }
 
-    // It overwrites the workbench's shorts.
     __aicore__ inline void Scale(const Tile<float>& dst, const Tile<float>& src) const
     {
         if (mx && tile_.block == Block::MX_COLUMN) {
             ByRow<Multiply>(dst, src, bench_.factors[row / MX_BLOCK * columns], rows, columns);
-        } else if (!mx && (tile_.block == Block::TOKEN || tile_.Blocks() == 1)) {
-            ScaleRows(dst, src, Cells(row, rows));
+        } else if (mx) {
+            ScaleMxRow(dst, src);
+        } else if (tile_.block == Block::TOKEN || tile_.Blocks() == 1) {
+            ScaleRows(dst, src);
         } else {
-            // Every row of a square's tile has the same factors.
-            const Tile<float> cells = Cells(left / WIDTH, columns / WIDTH);
-            if (!mx && rows * BLOCK_SIDE > columns) {
-                ScaleDownRows(dst, src, cells, 0, 1);
-            } else {
-                for (uint32_t start = 0; start < Count(); start += columns) {
-                    ScaleBlocks(dst[start], src[start], cells);
-                }
-            }
+            ScaleBlocks(dst, src);
         }
         AscendC::PipeBarrier<PIPE_V>();
     }
 
 private:
-    static constexpr uint32_t WIDTH = mx ? MX_BLOCK : BLOCK_SIDE;
+    // An instruction has at most 255 repeats, and the workbench's spare 256 cells.
+    static constexpr uint32_t HALF_PIECE = 8192;
+
+    __aicore__ static inline uint32_t Limit(const BlockTile& tile, const Workbench& bench)
+    {
+        return tile.block == Block::MX_COLUMN
+                   ? MX_BLOCK * tile.pitch
+                   : PieceLength(0, bench.length, mx || tile.Blocks() == 1 ? HALF_PIECE : 2 * HALF_PIECE);
+    }
 
     __aicore__ static inline bool IsFlat(const BlockTile& tile)
     {
         return tile.block == Block::ROW || tile.block == Block::MX_ROW || tile.Blocks() == 1;
     }
 
-    // A cell for each of these factors. Brcb starts at a multiple of eight.
-    __aicore__ inline Tile<float> Cells(uint32_t first, uint32_t count) const
+    // Gives each of these factors `copies` cells. Brcb starts at a multiple of eight.
+    __aicore__ inline Tile<float> Cells(uint32_t first, uint32_t count, uint16_t copies = 1) const
     {
-        const Tile<float> cells = As<float>(bench_.shorts);
         const uint32_t skipped = first % CELL;
-        AscendC::Brcb(cells, bench_.factors[first - skipped],
-                      static_cast<uint8_t>(AscendC::DivCeil(skipped + count, CELL)), {1, REPEAT_BLOCKS});
+        const uint8_t repeats = static_cast<uint8_t>(AscendC::DivCeil(skipped + count, CELL));
+        for (uint32_t copy = 0; copy < copies; ++copy) {
+            AscendC::Brcb(bench_.spare[copy * CELL], bench_.factors[first - skipped], repeats,
+                          {copies, static_cast<uint16_t>(copies * REPEAT_BLOCKS)});
+        }
         AscendC::PipeBarrier<PIPE_V>();
-        return cells[skipped * CELL];
+        return bench_.spare[skipped * copies * CELL];
+    }
+
+    // Each repeat is multiplied by one cell. The strides count 32 bytes.
+    __aicore__ static inline void ByCells(const Tile<float>& dst, const Tile<float>& src, const Tile<float>& cells,
+                                          uint32_t repeats, uint32_t stride, uint8_t cellStride,
+                                          uint64_t lanes = REPEAT_WORDS)
+    {
+        const uint8_t step = static_cast<uint8_t>(stride);
+        AscendC::Mul(dst, src, cells, lanes, static_cast<uint8_t>(repeats), {1, 1, 0, step, step, cellStride});
     }
 
     // Along each row or down each column of repeats, whichever is longer.
-    __aicore__ inline void ScaleRows(const Tile<float>& dst, const Tile<float>& src, const Tile<float>& cells) const
+    __aicore__ inline void ScaleRows(const Tile<float>& dst, const Tile<float>& src) const
     {
-        const uint8_t across = static_cast<uint8_t>(columns / REPEAT_WORDS);
-        if (rows > across) {
-            ScaleDownRows(dst, src, cells, 1, 0);
-            return;
-        }
-        for (uint32_t i = 0; i < rows; ++i) {
-            AscendC::Mul(dst[i * columns], src[i * columns], cells[i * CELL], uint64_t{REPEAT_WORDS}, across,
-                         {1, 1, 0, 8, 8, 0});
-        }
-    }
-
-    // The cells move on by `perRow` with each row, and by `perSide` with each 128 columns.
-    __aicore__ inline void ScaleDownRows(const Tile<float>& dst, const Tile<float>& src, const Tile<float>& cells,
-                                         uint8_t perRow, uint32_t perSide) const
-    {
-        const uint8_t stride = static_cast<uint8_t>(columns / CELL);
-        for (uint32_t column = 0; column < columns; column += REPEAT_WORDS) {
-            AscendC::Mul(dst[column], src[column], cells[column / BLOCK_SIDE * perSide * CELL], uint64_t{REPEAT_WORDS},
-                         static_cast<uint8_t>(rows), {1, 1, 0, stride, stride, perRow});
+        const Tile<float> cells = Cells(row, rows);
+        if (rows * REPEAT_WORDS <= columns) {
+            for (uint32_t i = 0; i < rows; ++i) {
+                ByCells(dst[i * columns], src[i * columns], cells[i * CELL], columns / REPEAT_WORDS, REPEAT_BLOCKS, 0);
+            }
+        } else {
+            for (uint32_t column = 0; column < columns; column += REPEAT_WORDS) {
+                ByCells(dst[column], src[column], cells, rows, columns / CELL, 1);
+            }
         }
     }
 
-    // A repeat has one factor. So it is half of a block of 128, or the first or the second of a pair of MX blocks.
-    __aicore__ inline void ScaleBlocks(const Tile<float>& dst, const Tile<float>& src, const Tile<float>& cells) const
+    // Half a repeat at a time: the first block of each pair, and then the second.
+    __aicore__ inline void ScaleMxRow(const Tile<float>& dst, const Tile<float>& src) const
     {
-        constexpr uint32_t LANES = mx ? MX_BLOCK : REPEAT_WORDS;
-        constexpr uint8_t STRIDE = 2 * LANES / CELL;
-        const uint8_t repeats = static_cast<uint8_t>(columns / (2 * LANES));
+        const Tile<float> cells = Cells(left / MX_BLOCK, columns / MX_BLOCK);
         for (uint32_t half = 0; half < 2; ++half) {
-            AscendC::Mul(dst[half * LANES], src[half * LANES], cells[mx ? half * CELL : 0], uint64_t{LANES}, repeats,
-                         {1, 1, 0, STRIDE, STRIDE, mx ? 2 : 1});
+            ByCells(dst[half * MX_BLOCK], src[half * MX_BLOCK], cells[half * CELL], columns / MX_PAIR, REPEAT_BLOCKS, 2,
+                    MX_BLOCK);
+        }
+    }
+
+    // A block is two repeats. All the rows of a square's tile have the same cells, and short ones get copies of them.
+    __aicore__ inline void ScaleBlocks(const Tile<float>& dst, const Tile<float>& src) const
+    {
+        const Tile<float> cells = Cells(left / BLOCK_SIDE, columns / BLOCK_SIDE, 2);
+        const uint32_t inRow = columns / CELL;
+        const bool copies = (rows - 1) * REPEAT_WORDS > 2 * inRow;
+        if (copies) {
+            const Tile<int32_t> words = As<int32_t>(cells);
+            for (uint32_t at = 0; at < inRow; at += REPEAT_WORDS) {
+                AscendC::Adds(words[inRow + at], words[at], 0, uint64_t{PieceLength(at, inRow, REPEAT_WORDS)},
+                              static_cast<uint8_t>(rows - 1), {1, 1, static_cast<uint8_t>(inRow / CELL), 0});
+            }
+            AscendC::PipeBarrier<PIPE_V>();
+        }
+        const uint32_t length = copies ? Count() : columns;
+        for (uint32_t start = 0; start < Count(); start += length) {
+            for (uint32_t at = 0; at < length; at += HALF_PIECE) {
+                ByCells(dst[start + at], src[start + at], cells[at / CELL],
+                        PieceLength(at, length, HALF_PIECE) / REPEAT_WORDS, REPEAT_BLOCKS, 1);
+            }
         }
     }
 
@@ -105,22 +126,57 @@ class BlockQuantizer {
 public:
     __aicore__ inline BlockQuantizer(TPipe& pipe, const BlockTiling& tiling) : encoder_(pipe, tiling.piece) {}
 
+    // FindDescales, and then Compute. The vector unit takes 19 instructions for any number of quotients, so a few go to
+    // the scalar unit, which finds each while the vector unit is at work on the row before.
+    template <bool mx>
+    __aicore__ inline void FindAndCompute(const Tile<uint8_t>& y, const Tile<X>& x, const BlockTile& tile,
+                                          const Rule& rule, const Workbench& bench) const
+    {
+        constexpr uint32_t FEW = 24;
+        if (mx || tile.block != Block::TOKEN || tile.rows > FEW) {
+            FindDescales<mx>(tile, rule, bench);
+            Compute<mx>(y, x, tile, bench);
+            return;
+        }
+        Milestone<HardEvent::V_S> maxima;
+        maxima.Set();
+        for (Piece piece(tile, bench.length, false); piece.Next();) {
+            const Tile<float> values = Floats(bench.floats, x[piece.At()], piece.Count());
+            maxima.Wait();
+            for (uint32_t row = 0; row < piece.rows; ++row) {
+                const float factor = FindDescale(piece.row + row, rule, bench);
+                AscendC::Muls(bench.floats[row * piece.columns], values[row * piece.columns], factor,
+                              static_cast<int32_t>(piece.columns));
+            }
+            AscendC::PipeBarrier<PIPE_V>();
+            Encode(y, x, piece, bench);
+        }
+        Await<HardEvent::S_V>();
+    }
+
+    // It overwrites x.
     template <bool mx>
     __aicore__ inline void Compute(const Tile<uint8_t>& y, const Tile<X>& x, const BlockTile& tile,
                                    const Workbench& bench) const
     {
         for (ScaledPiece<mx> piece(tile, bench); piece.Next();) {
             piece.Scale(bench.floats, Floats(bench.floats, x[piece.At()], piece.Count()));
-            // As a part of the factor, it could make that subnormal.
-            if constexpr (PRESCALE<format> != 1.0f) {
-                const float prescale = PRESCALE<format>;
-                Ordered(piece.Count()).Muls(bench.floats, bench.floats, prescale);
-            }
-            encoder_.Encode(y[BytesOf<format>(piece.At())], bench.floats, bench.shorts, piece.Count());
+            Encode(y, x, piece, bench);
         }
     }
 
 private:
+    __aicore__ inline void Encode(const Tile<uint8_t>& y, const Tile<X>& x, const Piece& piece,
+                                  const Workbench& bench) const
+    {
+        // As a part of the factor, it could make that subnormal.
+        if constexpr (PRESCALE<format> != 1.0f) {
+            const float prescale = PRESCALE<format>;
+            Ordered(piece.Count()).Muls(bench.floats, bench.floats, prescale);
+        }
+        encoder_.Encode(y[BytesOf<format>(piece.At())], bench.floats, As<int16_t>(x[piece.At()]), piece.Count());
+    }
+
     SaturatingEncoder<format> encoder_;
 };
 
@@ -130,14 +186,18 @@ public:
     __aicore__ inline BlockDequantizer(TPipe& pipe, const BlockTiling& tiling)
         : decoder_(pipe), encoder_(pipe, tiling.piece)
     {
+        if constexpr (from == Format::HIF8) {
+            offsets_ = Allocate<int32_t>(pipe, tiling.piece * HIFLOAT8_OFFSET_BYTES);
+        }
     }
 
     template <bool mx>
     __aicore__ inline void Compute(const Tile<uint8_t>& x, const Tile<uint8_t>& y, const BlockTile& tile,
                                    const Workbench& bench) const
     {
-        const Scratch scratch = bench.ForDecoder();
         for (ScaledPiece<mx> piece(tile, bench); piece.Next();) {
+            // These formats need only 16 bits of the first buffer, so the result's place serves.
+            const Scratch scratch = {As<int32_t>(x[BytesOf<to>(piece.At())]), offsets_, {}};
             Decode(bench.floats, y, piece, tile, scratch);
             if constexpr (to == Format::F32) {
                 piece.Scale(As<float>(x)[piece.At()], bench.floats);
@@ -168,6 +228,7 @@ private:
     const FloatsOverflow overflow_;
     FloatDecoder<from> decoder_;
     FloatEncoder<to> encoder_;
+    Tile<int32_t> offsets_;
 };
 
 }  // namespace aq

@@ -11,8 +11,9 @@ __aicore__ inline void Swiglu(const Tile<float>& dst, const Tile<X>& gates, cons
 {
     const bool clamps = activation.limit >= 0.0f;
     const Tile<float>& spare = bench.floats;
-    for (uint32_t at = 0; at < count; at += bench.length) {
-        const Ordered v(PieceLength(at, count, bench.length));
+    const uint32_t length = PieceLength(0, bench.length, UINT8_MAX * REPEAT_WORDS);
+    for (uint32_t at = 0; at < count; at += length) {
+        const Ordered v(PieceLength(at, count, length));
         const Tile<float> result = dst[at];
         if (clamps) {
             // Zero times NaN or inf keeps what the clamps would hide.

@@ -5,8 +5,6 @@
 
 namespace aq {
 
-constexpr uint32_t QUIET_NAN_BITS = INFINITY_BITS + BINADE / 2;
-
 // A factor of NaN gives codes of 0.
 __simd_callee__ inline void StoreUnlessSpecial(__ubuf__ float* descales, __ubuf__ float* factors, Words& descale,
                                                Words& factor, Words& largest, Reg::MaskReg& all)
@@ -19,7 +17,6 @@ __simd_callee__ inline void StoreUnlessSpecial(__ubuf__ float* descales, __ubuf_
     Reg::StoreAlign(factors, (FloatWords&)factor, all);
 }
 
-// `dropped` has the bits that a descale's type lacks. They are rounded up.
 __simd_vf__ inline void FindQuotients(__ubuf__ float* descales, __ubuf__ float* factors, __ubuf__ uint32_t* maxima,
                                       uint32_t least, float inverseTarget, uint32_t dropped, uint16_t registers)
 {
@@ -61,8 +58,8 @@ constexpr int16_t DESCALE_SHIFT = bits == 8 ? FRACTION_BITS : 32 - bits;
 
 // With `paired`, each is followed by the one that is `count` further on.
 template <uint32_t bits, bool paired = false>
-__simd_vf__ inline void NarrowDescales(__ubuf__ uint8_t* dst, __ubuf__ uint32_t* floats, uint32_t count,
-                                       uint16_t registers)
+__simd_vf__ inline void NarrowDescalesInRegisters(__ubuf__ uint8_t* dst, __ubuf__ uint32_t* floats, uint32_t count,
+                                                  uint16_t registers)
 {
     constexpr uint32_t STORED = paired ? 2 * bits : bits;
     Words codes, partners;
@@ -103,28 +100,37 @@ __simd_vf__ inline void WidenDescalesInRegisters(__ubuf__ uint32_t* floats, __ub
     }
 }
 
-// From the workbench's maxima. Its factors get the reciprocals.
+// From the workbench's maxima, into its descales. Its factors get the reciprocals.
 template <bool mx>
-__aicore__ inline void FindDescales(const Tile<uint8_t>& dst, const BlockTile& tile, const Rule& rule, uint32_t bytes,
-                                    const Workbench& bench)
+__aicore__ inline void FindDescales(const BlockTile& tile, const Rule& rule, const Workbench& bench)
 {
     const uint16_t registers = RegistersFor(tile.Blocks(), LANES<float>);
     const uint32_t least = static_cast<uint32_t>(rule.least);
     __ubuf__ uint32_t* maxima = Address(As<uint32_t>(bench.maxima));
-    __ubuf__ float* floats = Address(bytes == sizeof(float) ? As<float>(dst) : bench.spare);
     if (mx || rule.isPowerOfTwo) {
-        asc_vf_call<FindPowers>(floats, Address(bench.factors), maxima, least, static_cast<uint32_t>(rule.carry),
-                                rule.targetExponent, registers);
+        asc_vf_call<FindPowers>(Address(bench.descales), Address(bench.factors), maxima, least,
+                                static_cast<uint32_t>(rule.carry), rule.targetExponent, registers);
     } else {
-        asc_vf_call<FindQuotients>(floats, Address(bench.factors), maxima, least, rule.inverseTarget,
-                                   bytes == sizeof(float) ? 0U : 0xFFFFU, registers);
+        asc_vf_call<FindQuotients>(Address(bench.descales), Address(bench.factors), maxima, least, rule.inverseTarget,
+                                   rule.dropped, registers);
     }
     AscendC::PipeBarrier<PIPE_V>();
-    __ubuf__ uint32_t* words = (__ubuf__ uint32_t*)floats;
+}
+
+// From the workbench's descales.
+template <bool mx>
+__aicore__ inline void NarrowDescales(const Tile<uint8_t>& dst, const BlockTile& tile, uint32_t bytes,
+                                      const Workbench& bench)
+{
+    const uint16_t registers = RegistersFor(tile.Blocks(), LANES<float>);
+    __ubuf__ uint32_t* floats = Address(As<uint32_t>(bench.descales));
     if (mx && tile.block == Block::MX_COLUMN) {
-        asc_vf_call<NarrowDescales<8, true>>(Address(dst), words, tile.pitch, static_cast<uint16_t>(registers / 2));
+        asc_vf_call<NarrowDescalesInRegisters<8, true>>(Address(dst), floats, tile.pitch,
+                                                        static_cast<uint16_t>(registers / 2));
     } else if (bytes < sizeof(float)) {
-        asc_vf_call<NarrowDescales<mx ? 8 : 16>>(Address(dst), words, 0U, registers);
+        asc_vf_call<NarrowDescalesInRegisters<mx ? 8 : 16>>(Address(dst), floats, 0U, registers);
+    } else {
+        asc_vf_call<NarrowDescalesInRegisters<32>>(Address(dst), floats, 0U, registers);
     }
     AscendC::PipeBarrier<PIPE_V>();
 }

@@ -17,20 +17,18 @@ __simd_vf__ inline void JoinHalves(__ubuf__ int32_t* dst, __ubuf__ int32_t* halv
     }
 }
 
-// After Clear and Raise, they are in the workbench's maxima. Only a whole row may take several Raises.
+// Finds them in the workbench's maxima. A tile that continues a row raises its maximum.
 template <typename X, bool mx>
 class BlockMaxima {
 public:
     __aicore__ static inline void Prepare(const Workbench&) {}
 
-    __aicore__ static inline void Clear(const BlockTile& tile, const Workbench& bench)
-    {
-        ZeroWords(As<int32_t>(bench.maxima), tile.Blocks());
-    }
-
-    __aicore__ static inline void Raise(const Tile<X>& x, const BlockTile& tile, const Workbench& bench)
+    __aicore__ static inline void Find(const Tile<X>& x, const BlockTile& tile, const Workbench& bench)
     {
         __ubuf__ int32_t* maxima = Address(As<int32_t>(bench.maxima));
+        if (!tile.ContinuesRow() && tile.block != Block::MX_ROW) {
+            ZeroWords(As<int32_t>(bench.maxima), tile.Blocks());
+        }
         if constexpr (!mx) {
             Run<Spread::ONE>(maxima, Address(x), WalkOf(tile));
         } else if (tile.block == Block::MX_ROW) {

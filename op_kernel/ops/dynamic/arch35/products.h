@@ -2,7 +2,7 @@
 #pragma once
 
 #include "../../../arch35/saturating.h"
-#include "walk.h"
+#include "descales.h"
 
 namespace aq {
 
@@ -21,6 +21,15 @@ template <Format from, Format to>
 class BlockProducts {
 public:
     __aicore__ inline BlockProducts(TPipe&, const BlockTiling&) {}
+
+    // FindDescales, and then Compute.
+    template <bool mx, typename From>
+    __aicore__ inline void FindAndCompute(const Tile<uint8_t>& dst, const Tile<From>& src, const BlockTile& tile,
+                                          const Rule& rule, const Workbench& bench) const
+    {
+        FindDescales<mx>(tile, rule, bench);
+        Compute<mx>(dst, src, tile, bench);
+    }
 
     template <bool mx, typename From>
     __aicore__ inline void Compute(const Tile<uint8_t>& dst, const Tile<From>& src, const BlockTile& tile,

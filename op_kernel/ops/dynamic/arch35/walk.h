@@ -11,14 +11,16 @@ namespace aq {
 struct Workbench {
     __aicore__ inline Workbench(TPipe&, const BlockTiling&) {}
 
-    __aicore__ inline void AllocateRest(TPipe& pipe, bool decodes)
+    __aicore__ inline void AllocateRest(TPipe& pipe)
     {
-        maxima = Allocate<float>(pipe, WorkbenchUb(ARCH, decodes).For(0));
-        factors = maxima[TILE_BLOCKS];
+        maxima = Allocate<float>(pipe, WorkbenchUb(ARCH).For(0));
+        descales = maxima[TILE_BLOCKS];
+        factors = descales[TILE_BLOCKS];
         spare = factors[TILE_BLOCKS];
     }
 
     Tile<float> maxima;
+    Tile<float> descales;
     Tile<float> factors;  // what each block is multiplied by
     Tile<float> spare;    // two words for each
 };
