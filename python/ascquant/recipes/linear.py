@@ -94,7 +94,8 @@ class GroupedProduct(TrainingLayer):
         autocast = not x.is_meta and torch.is_autocast_enabled(x.device.type)
         dtype = str(torch.get_autocast_dtype(x.device.type) if autocast else x.dtype).removeprefix("torch.")
         wanted = [torch.is_grad_enabled() and each.requires_grad for each in (x, weight)]
-        y: Tensor = _Products.apply(x, weight, *batch[1:], self, dtype, *wanted)  # type: ignore[no-untyped-call]
+        _, *listing = batch  # torch 2.7.1 cannot trace a slice of it
+        y: Tensor = _Products.apply(x, weight, *listing, self, dtype, *wanted)  # type: ignore[no-untyped-call]
         return y
 
     def follow(self, weight: Any) -> None:
