@@ -24,7 +24,7 @@ def _read_scheme(path: Path) -> Scheme | None:
     manifest = read_json(path / MANIFEST)
     version, scheme = manifest.get("version"), manifest.get("scheme")
     if version != VERSION:
-        raise CheckpointError(f"{path / MANIFEST} has version {version}, and this ascquant reads version {VERSION}")
+        raise CheckpointError(f"{path / MANIFEST} has version {version!r}, and this ascquant reads version {VERSION}")
     if scheme not in (*SCHEMES, UNQUANTIZED):
         raise CheckpointError(f"{path / MANIFEST} has the unknown scheme {scheme}")
     return SCHEMES.get(scheme)

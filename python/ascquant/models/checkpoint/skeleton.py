@@ -65,7 +65,8 @@ def build_model(folder: Folder) -> PreTrainedModel:
         with torch.device("meta"):
             return model_class(config)
     except Exception as error:  # a wrong value can raise anything in a model's constructor
-        raise CheckpointError(f"{folder.path / CONFIG} describes no valid {model_class.__name__}: {error}") from error
+        cause = f"it has an unknown name, {error}" if isinstance(error, KeyError) else error
+        raise CheckpointError(f"{folder.path / CONFIG} describes no valid {model_class.__name__}: {cause}") from error
 
 
 def _by_kind(transforms: list[Any]) -> tuple[list[WeightRenaming], list[WeightConverter]]:
