@@ -46,6 +46,7 @@
 #include "../kernel/lib/math.h"
 #include "../kernel/lib/norm.h"
 #include "../kernel/lib/quantize.h"
+#include "../kernel/lib/random.h"
 #include "../kernel/lib/reduce.h"
 #include "../kernel/lib/shape.h"
 #include "../kernel/lib/softmax.h"

@@ -161,6 +161,16 @@ def test_the_sine_of_an_angle_beyond_its_range_is_no_number(bench):
     np.testing.assert_allclose(result[:2], [math.sin(65504), np.nan], rtol=1e-6)
 
 
+def test_a_function_costs_by_its_formula_and_not_by_its_temporary_space(bench):
+    def cost(text):
+        bench(text, "float32")
+        return bench.launch.timing.busy_us["vector"]
+
+    tanh = cost("Tanh(d, a, spare, N)")
+    assert 0 < cost("Log(d, a, N)") < cost("Sigmoid(d, a, spare, N)") < tanh < cost("Erf(d, a, spare, N)")
+    assert cost("STACK; a.SetSize(N); Tanh(d, a)") == tanh
+
+
 def test_misuse_is_reported(bench):
     for text, report in (FAULTS if bench.soc in NEW else FAULTS | FAULTS_OLD).items():
         bench.refuses(*report, text, "float32", sample("float32", 1))

@@ -101,6 +101,14 @@ WELFORD = (
     (f"LogSoftMax(d, c, f, a, spare, {{}}, {SHAPE})", lambda a, b, c: np.log10(softmax(a))),
     (FLASH + "Muls(d, sum, 1.f, 40)", lambda a, b, c: blocks(powers(np.hstack([a, b])).sum(1))),
     (FLASH + "Muls(d, b, 1.f, 400)", lambda a, b, c: powers(np.hstack([a, b]))[:, WIDTH:]),
+    (
+        FLASH.replace("V2<T, true>", "")
+        .replace("V2", "")
+        .replace("{}, ", "{}, i++, ")
+        .replace("auto", "int i = 0; auto")
+        + "Muls(d, b, 1.f, 400)",
+        lambda a, b, c: softmax(np.hstack([a, b]))[:, WIDTH:],
+    ),
     (f"SoftmaxGrad(d, a, b, spare, {{}}, false, {SHAPE})", lambda a, b, c: (a - (a * b).sum(1, keepdims=True)) * b),
     (f"SoftmaxGradFront(d, a, b, spare, {{}}, {SHAPE})", lambda a, b, c: blocks((a * b).sum(1))),
     (f"RmsNorm(d, a, b, spare, 0.5f, {NORM})", lambda a, b, c: a / np.sqrt((a * a).mean(1)[:, None] + 0.5) * b[0]),
@@ -151,6 +159,24 @@ def test_a_function_of_rows(bench, text, dtype, expected):
 )
 def test_a_function_of_groups_or_of_chosen_rows(bench, text, dtype, expected):
     check_rows(bench, text, dtype, expected)
+
+
+@each(
+    ALL,
+    "float16",
+    (
+        "auto mean = f, sum = f[8], max = f[16]; SoftMaxParams shape = {1, 512, 1, 512, 1, 8, 0.5};"
+        "SoftmaxFlashV3<T, float>(a, mean, sum, max, a, c, mean, sum, max, spare, {}, shape); shape.loopCnt = 2;"
+        "SoftmaxFlashV3<T, float, true>(d, mean, sum, max, b, c, mean, sum, max, spare, {}, shape);"
+        "Cast(d[512], sum, RoundMode::CAST_NONE, 1)",
+        None,
+    ),
+)
+def test_the_third_flash_moves_each_eighth_of_a_block(bench, text, dtype, expected):
+    """With an alpha of a half, each moves up by its own mean."""
+    x = sample(dtype, 1)[:1024].reshape(16, 64)
+    moved = powers((x + x.mean(1, float, keepdims=True)).reshape(1, -1))[0]
+    assert_close(bench(text, dtype, x[:8], x[8:]), [*moved[512:], moved.sum()])
 
 
 def pairwise(x):
@@ -305,6 +331,16 @@ def test_the_ascend950_takes_long_integers(bench, text, dtype, expected):
 )
 def test_the_ascend950_swaps_any_two_axes(bench, text, dtype, expected):
     check_moved(bench, text, dtype, lambda a, b: a[:105].reshape(3, 5, 7).transpose(expected))
+
+
+@each(
+    NEW,
+    "uint32",
+    ("PhiloxRandom<10>(d, {0, 0}, {0, 0, 0, 0}, 4)", 0),
+    ("PhiloxRandom<10>(d, {0, 0}, {~0u - 1, ~0u, ~0u, ~0u}, PhiloxRandomParams{8, 2, 4})", 4),
+)
+def test_philox_gives_its_known_answer_for_a_counter_of_zero(bench, text, dtype, expected):
+    assert bench(text, dtype)[expected:][:4].tolist() == [0x6627E8D5, 0xE169C58D, 0xBC57AC4C, 0x9B00DBD8]
 
 
 @each(ALL, "int16", ("ReduceXorSum(d, a, b, spare, p[0])", None))

@@ -48,6 +48,11 @@ EVERYWHERE = [
         lambda x, s, o: (x + o[:2].repeat(2, 0)) * s[:2].repeat(2, 0),
     ),
     (
+        "uint32_t n[] = {1, 64}; c.SetShapeInfo({2, n}); AscendAntiQuant<int8_t, half, false>(d, a, c, b, spare, 4)",
+        "half int8_t half",
+        lambda x, s, o: (x + o[0]) * s[0],
+    ),
+    (
         "AscendAntiQuant<int8_t, half, true>(d, a, b, spare, 64, {4, 2, 4, 2})",
         "half int8_t half",
         lambda x, s, o: x * groups(s),
@@ -72,6 +77,7 @@ static constexpr auto dequantTokens = AscendDeQuantPolicy::PER_TOKEN;
 static constexpr auto antiGroups = AscendAntiQuantPolicy::PER_GROUP;
 static constexpr QuantizeConfig byToken = {QuantizePolicy::PER_TOKEN, false};
 static constexpr QuantizeConfig downRows = {QuantizePolicy::PER_GROUP, true, RoundMode::CAST_CEIL, 0};
+static constexpr QuantizeConfig byGroup = {QuantizePolicy::PER_GROUP, false};
 static constexpr AntiQuantizeConfig whole = {AntiQuantizePolicy::PER_TENSOR, true};
 static constexpr DequantizeConfig byChannel = {DequantizePolicy::PER_CHANNEL};
 """
@@ -111,6 +117,7 @@ ON_950 = [
         lambda x, s, o: x * s << 11,
     ),
 ]
+E2M1 = ml_dtypes.float4_e2m1fn
 TYPES = {"half": F16, "float": F32, "bfloat16_t": BF16, "fp8_e4m3fn_t": E4M3}
 TABLE = "VdeqInfo info; for (int i = 0; i < 16; ++i) { info.vdeqScale[i] = i; info.vdeqOffset[i] = 3; }"
 SIGNED, UNSIGNED = "d.ReinterpretCast<int8_t>(), a", "out, a"
@@ -119,11 +126,19 @@ OTHERS = {
     "table": TABLE + f"SetDeqScale(blank.ReinterpretCast<uint64_t>(), info); CastDeq({UNSIGNED}, 128, 2, {{}})",
     "unset": f"CastDequant({UNSIGNED}, 256)",
     "rows": "auto x = a.ReinterpretCast<half>(); AscendQuant(d.ReinterpretCast<int8_t>(), x, spare, x, x, 32, 32, 48)",
+    "int4": "auto x = a.ReinterpretCast<int4b_t>(); x.SetSize(256);"
+    "AscendAntiQuant<int4b_t, half, false>(d.ReinterpretCast<half>(), x, half(2), spare, 4)",
+    "float4": POLICIES + "auto x = c.ReinterpretCast<fp4x2_e2m1_t>(); x.SetSize(256);"
+    "Quantize<byGroup>(x, a.ReinterpretCast<float>(), b.ReinterpretCast<float>(), 0, {4, 64, 32});"
+    "AscendAntiQuant<fp4x2_e2m1_t, half, true>(d.ReinterpretCast<half>(), x, b[64].ReinterpretCast<fp8_e8m0_t>(), 64)",
+    "hifloat8": POLICIES + "auto x = c.ReinterpretCast<hifloat8_t>(); auto y = d.ReinterpretCast<half>();"
+    "AscendQuant(x, a.ReinterpretCast<half>(), 1.f, 0.f, 32); AntiQuantize<whole>(y, x, 1.f, 0.f, {1, 32})",
 }
+ONLY_ON = {"int4": "ascend910b", "float4": "ascend950", "hifloat8": "ascend950"}
 
 
 def cases(soc):
-    statements = {(name, "int16"): text for name, text in OTHERS.items()}
+    statements = {(name, "int16"): text for name, text in OTHERS.items() if ONLY_ON.get(name, soc) == soc}
     for text, types, _ in EVERYWHERE + ON_950 * (soc == "ascend950"):
         result, source, scale = types.split()
         kinds = {"d": (3, result), "a": (0, source), "b": (1, scale), "c": (2, scale)}
@@ -150,6 +165,20 @@ def test_a_helper_gives_its_formula(bench, text, types, expected):
 @pytest.mark.parametrize(("text", "types", "expected"), ON_950)
 def test_a_helper_of_the_ascend950_gives_its_formula(bench, text, types, expected):
     check(bench, text, types, expected)
+
+
+@on(["ascend910b"])
+def test_anti_quantization_takes_the_low_half_of_a_byte_first(bench):
+    x = sample("int8", 1)[:128]
+    assert_result(bench("int4", "int16", x).view(F16), slice(256), 2 * np.stack([x << 4 >> 4, x >> 4], 1).ravel())
+
+
+@on(["ascend950"])
+def test_the_smallest_floats_go_there_and_back(bench):
+    x = sample("float32", 1)[:256]
+    scales = np.concatenate([np.full(32, 0.5, F32).view(np.uint8), np.full(8, 129, np.uint8)])
+    assert_result(bench("float4", "int16", x, scales).view(F16), slice(256), F16((x / 2).astype(E2M1)) * 4)
+    assert bench("hifloat8", "int16", F16([1.0625, -3.3, 100])).view(F16)[:3].tolist() == [1.125, -3.25, 96]
 
 
 def test_cast_dequant_fills_half_blocks(bench):

@@ -54,7 +54,7 @@ class Bench:
         self.text = functions + KERNEL % {"bytes": BYTES, "cases": "\n".join(lines)}
 
     def __call__(self, name, dtype, a=(), b=(), c=(), d=(), p=(), m=(), s=0):
-        """Returns d. Arrays keep their own dtypes, and fill the start of their tensors."""
+        """Returns d, and keeps the launch. Arrays keep their own dtypes, and fill the start of their tensors."""
         memory = np.full((4, BYTES), UNTOUCHED, np.uint8)
         for row, values in zip(memory, (a, b, c, d), strict=True):
             raw = np.ascontiguousarray(values).view(np.uint8).ravel()
@@ -63,7 +63,7 @@ class Bench:
         numbers[: len(p)] = np.array(p, np.int64).view(np.uint64)
         numbers[12 : 12 + len(m)] = np.array(m, np.uint64)
         numbers[16:].view(dtype)[0] = s
-        build(self.text, self.soc)(memory, self.cases.index((name, dtype)), numbers)
+        self.launch = build(self.text, self.soc)(memory, self.cases.index((name, dtype)), numbers)
         return memory[3].view(dtype)
 
     def dtypes(self, name):

@@ -115,7 +115,7 @@ extern "C" __global__ __aicore__ void lines(GM_ADDR gm, float x)
 
 @pytest.mark.slow
 def test_the_time_goes_to_the_kernel_s_lines(tmp_path):
-    (source := tmp_path / "lines.cpp").write_text(LINES)
+    (source := tmp_path / "lines.cpp").write_text(LINES + "// \u4e0d\u662f UTF-8\n", encoding="gbk")
     number = {text.partition("// ")[2]: index for index, text in enumerate(LINES.splitlines(), 1)}
     output, (found,) = figures(tmp_path, source, "float32[16384]", 3, "--lines", 4, "--trace", tmp_path / "trace.json")
     unwatched = aq.emulator.build(source, "lines")(np.zeros(16384, np.float32), 3, blocks=1)

@@ -67,10 +67,11 @@ AQ_INLINE uint32_t ElementsIn(const uint32_t* shape, uint32_t rank)
 // The temporary buffer that the kernel gives, or null for the UB that the TPipe has not handed out.
 using Temporary = const LocalView*;
 
-// How many bytes of it a function overwrites if it has them, and how many it needs.
+// How many bytes of it a function overwrites if it has them, and how many it needs. An estimate is on the low side, so
+// that it causes no false report.
 struct Room {
     uint64_t most = 0;
-    uint64_t least = BLOCK_BYTES;
+    uint64_t least = 0;
 };
 
 // The ascend910b keeps a message to its cube cores at the end.
@@ -89,11 +90,12 @@ enum Sharing { APART, IN_PLACE };
 class Call {
 public:
     // Its cost follows from the elements that it goes over, and from the rows that it treats one by one.
-    AQ_INLINE Call(const char* api, Extent work, Temporary tmp = nullptr, Room room = {}) : name(api)
+    AQ_INLINE Call(const char* api, Extent work, Temporary tmp = nullptr, Room room = {}, bool keepsMask = false)
+        : name(api)
     {
         Issue(Pipe::V, name);
         EventStream().Compose(work.rows, work.columns);
-        if (ARCH != 3510) {
+        if (ARCH != 3510 && !keepsMask) {
             AscendC::SetMaskNorm();
             AscendC::ResetMask();
         }
@@ -107,8 +109,10 @@ public:
                  "%s needs %lu bytes of temporary space, and %s has %u", name, room.least,
                  tmp != nullptr ? "its temporary buffer" : "the UB that the TPipe has left", space.length);
         const uint64_t bytes = Smaller<uint64_t>(space.length, Larger(room.most, room.least));
-        Claim(Reach(name, space, bytes), bytes, "its temporary buffer", false);
-        Spoil(space, bytes);
+        if (bytes > 0) {
+            Claim(Reach(name, space, bytes), bytes, "its temporary buffer", false);
+            Spoil(space, bytes);
+        }
     }
 
     AQ_INLINE Matrix Read(const Tensor& src, Extent extent, Sharing sharing = APART, uint32_t alignment = BLOCK_BYTES)

@@ -7,12 +7,11 @@
 
 namespace aqemu::lib {
 
-// Over rows of `extent.columns` elements. It needs a few rows of floats, and uses more if it has them.
+// Over rows of `extent.columns` elements. It stages at least one as floats.
 class NormCall : public Call {
 public:
     AQ_INLINE NormCall(const char* api, Temporary tmp, const Tensor& x, Extent shape)
-        : Call(api, shape, tmp, {ARCH == 3510 && tmp == nullptr ? 0 : sizeof(float) * shape.rows * shape.pitch}),
-          extent(shape)
+        : Call(api, shape, tmp, {ARCH == 3510 && tmp == nullptr ? 0 : sizeof(float) * shape.pitch}), extent(shape)
     {
         RequireBlocks("padded rows", x, extent.pitch);
         CheckRange(name, "row length", extent.columns, 1, extent.pitch);
@@ -197,7 +196,8 @@ struct WelfordUpdateConfig { bool isInplace = false; };
 struct WelfordUpdateParam { uint32_t rnLength, abLength, abComputeLength; float nRec; };
 inline constexpr WelfordUpdateConfig WFUPDATE_DEFAULT_CFG = {};
 
-// Its page forbids any overlap, but isInplace is there for results that replace their sources.
+// Each step rounds to float. Its page forbids any overlap, but isInplace is there for results that replace their
+// sources.
 AQ_WITH_TEMPORARY((typename T, typename U, bool isReuseSource = false,
                    AQ_CONFIG(WelfordUpdateConfig) config = WFUPDATE_DEFAULT_CFG),
                   WelfordUpdate, (const LocalTensor<U>& newMean, const LocalTensor<U>& newSquares,
@@ -213,9 +213,10 @@ AQ_WITH_TEMPORARY((typename T, typename U, bool isReuseSource = false,
     const Matrix squares = call.Read(oldSquares, kept, IN_PLACE);
     const Matrix values = call.Read(x, count);
     for (uint32_t at = 0; at < count; ++at) {
-        const Number step = Evaluate(AQ_FORMULA(x - y), values[at], mean[at]);
-        mean[at] = Evaluate(AQ_FORMULA(x + y * z), mean[at], step, {para.nRec});
-        squares[at] = Evaluate(AQ_FORMULA(x + y * y * (1 - z)), squares[at], step, {para.nRec});
+        const Number step = Evaluate(AQ_FORMULA(float(x) - float(y)), values[at], mean[at]);
+        const Formula addProduct = AQ_FORMULA(float(x) + float(y) * float(z));
+        mean[at] = Evaluate(addProduct, mean[at], step, {para.nRec});
+        squares[at] = Evaluate(addProduct, squares[at], step, Evaluate(AQ_FORMULA(x - y), values[at], mean[at]));
     }
     call.Write(newMean, mean);
     call.Write(newSquares, squares);

@@ -46,8 +46,8 @@ AQ_INLINE void Rescale(const char* name, Temporary tmp, const Tensor& dst, const
                        const Source& offset, const Blocks& blocks, const Codec& type, Sharing sharing = APART)
 {
     const bool quantizes = dst.type.bits <= 8;
-    const uint64_t count = uint64_t{blocks.rows} * blocks.columns;
-    Call call(name, {blocks.rows, blocks.columns}, tmp, {ARCH == 3510 ? 0 : count * sizeof(half)});
+    const bool stages = ARCH != 3510 && (src.type.bits == 32 || &type != &CODEC<half>);
+    Call call(name, {blocks.rows, blocks.columns}, tmp, {stages ? REGISTER_BYTES : 0});
     call.RequireBlocks("rows", src, blocks.columns);
     const Matrix x = Rounded(call.Read(src, {blocks.rows, blocks.columns}, sharing), type);
     const Matrix scales = Rounded(blocks.Spread(call, scale), type);
@@ -208,18 +208,17 @@ struct AntiQuantShapeInfo { uint32_t offsetHeight = 0, offsetWidth = 0, scaleHei
     const uint32_t group = RowsIn("AscendAntiQuant", k, groups);                                                      \
     FromCodes("AscendAntiQuant", tmp, dst, src, scale, offset,                                                        \
               isTranspose ? Blocks{n, k, 1, group} : Blocks{k, n, group, 1}, std::is_same_v<T, half>)
-#define AQ_GROUPS                                                                                                     \
-    shape.scaleHeight == 0 ? scale.GetShapeInfo().shape[isTranspose]                                                  \
-                           : isTranspose ? shape.scaleWidth : shape.scaleHeight
+#define AQ_GROUPS(of)                                                                                                 \
+    shape.of##Height == 0 ? of.GetShapeInfo().shape[isTranspose] : isTranspose ? shape.of##Width : shape.of##Height
 #define AQ_WITHOUT_OFFSET(Scale, groups)                                                                              \
     AQ_LIBRARY(AQ_ANTI_HEAD, AscendAntiQuant,                                                                         \
                (AQ_ANTI_OPERANDS, Scale scale, const LocalTensor<uint8_t>& buffer, AQ_ITEMS AQ_ANTI_SHAPE),           \
         const Temporary tmp = &buffer; AQ_ANTI(NO_OFFSET, groups))
 AQ_WITH_TEMPORARY(AQ_ANTI_HEAD, AscendAntiQuant, (AQ_ANTI_OPERANDS, AQ_TENSORS2(offset, scale)), AQ_ANTI_SHAPE,
-                  AQ_ANTI(offset, AQ_GROUPS))
+                  AQ_ANTI(offset, AQ_GROUPS(offset)))
 AQ_WITH_TEMPORARY(AQ_ANTI_HEAD, AscendAntiQuant, (AQ_ANTI_OPERANDS, const T offset, const T scale), AQ_ANTI_SHAPE,
                   AQ_ANTI(offset, 1))
-AQ_WITHOUT_OFFSET(AQ_TENSOR(), AQ_GROUPS)
+AQ_WITHOUT_OFFSET(AQ_TENSOR(), AQ_GROUPS(scale))
 AQ_WITHOUT_OFFSET(const T, 1)
 
 #if __NPU_ARCH__ == 3510

@@ -11,10 +11,12 @@ AQ_INLINE void ReduceAxis(const char* name, Formula combine, bool averages, bool
 {
     const Extent extent = {shape[0], shape[1], ARCH == 3510 ? shape[1] : src.Padded(shape[1])};
     const uint32_t length = shape[alongRows];
-    // Folding in halves takes room for half of a row, or for half of the rows.
+    // It folds a row, or all the rows, in halves. Along rows, only a sum does, and the others keep a repeat for each
+    // row.
     const uint64_t halves = uint64_t{length / 2} * (alongRows ? 1 : extent.pitch) * src.type.bits / 8;
+    const uint64_t room = alongRows && combine != Plus ? Smaller<uint64_t>(halves, shape[0] * REGISTER_BYTES) : halves;
     const bool folds = !reuses && length > (alongRows ? 8 * src.PerBlock() : 1);
-    Call call(name, alongRows ? extent : Extent(extent.rows * extent.pitch), tmp, {folds ? halves : 0, halves});
+    Call call(name, alongRows ? extent : Extent(extent.rows * extent.pitch), tmp, {folds ? room : 0, room});
     AQ_CHECK(padded || extent.pitch == extent.columns, UNSUPPORTED, "this SoC's %s needs srcInnerPad", name);
     CheckRange(name, "shape", Smaller(shape[0], shape[1]), 1, UINT32_MAX);
     const Matrix x = call.Read(src, extent);

@@ -10,6 +10,10 @@ namespace AscendC {
 enum class SoftmaxMode { SOFTMAX_NORMAL, SOFTMAX_OUTPUT_WITHOUT_BRC };
 struct SoftmaxConfig { bool isCheckTiling = true; uint32_t oriSrcM = 0, oriSrcK = 0; SoftmaxMode mode{}; };
 struct SoftMaxShapeInfo { uint32_t srcM = 0, srcK = 0, oriSrcM = 0, oriSrcK = 0; };
+struct SoftMaxParams {
+    uint32_t srcM = 0, srcK = 0, oriSrcM = 0, oriSrcK = 0, loopCnt = 1, splitMeanCnt = 8;
+    float alpha = 0.9375;
+};
 inline constexpr SoftmaxConfig SOFTMAX_DEFAULT_CFG = {};
 // clang-format on
 
@@ -61,7 +65,7 @@ public:
 private:
     AQ_INLINE SoftmaxCall(const char* api, Temporary tmp, const Shape& known, bool isNz, AscendC::SoftmaxMode mode,
                           bool stages)
-        : Call(api, {known.srcM, known.srcK}, tmp, {stages * sizeof(float) * known.srcM * known.srcK}),
+        : Call(api, {known.srcM, known.srcK}, tmp, {stages ? REGISTER_BYTES : 0}),
           shape(known),
           isNz_(isNz),
           spreads_(mode == AscendC::SoftmaxMode::SOFTMAX_NORMAL)
@@ -113,28 +117,51 @@ AQ_INLINE void Normalise(SoftmaxCall&& call, const Tensor& dst, const Tensor* st
 }
 
 struct FlashOperands {
-    Tensor dst, sum, max, src, expMax, inSum, inMax;
+    Tensor dst, sum, max, expMax, inSum, inMax;
 };
 
-// One block of columns. An update also takes in the blocks before it. `blockMax` may be null.
-AQ_INLINE void FlashStep(SoftmaxCall&& call, bool updates, const FlashOperands& on, const Tensor* blockMax = nullptr)
+// One block of columns. An update also takes in the blocks before it, whose maximum has since moved by `shift`. The
+// first version `divides` by the sum so far.
+AQ_INLINE void FlashStep(SoftmaxCall& call, const Matrix& rows, bool updates, bool divides, const FlashOperands& on,
+                         const Matrix& shift = 0)
 {
-    const Matrix rows = call.Rows(on.src);
     const Matrix ownMax = call.Over(Greatest, rows);
-    const Matrix oldMax = updates ? call.PerRow(on.inMax) : ownMax;
+    const Matrix oldMax = updates ? call.PerRow(on.inMax) + shift : ownMax;
     const Matrix oldSum = updates ? call.PerRow(on.inSum) : 0;
     const Matrix max = Apply(Greatest, ownMax, oldMax);
     const Matrix powers = Exponentials(rows - max);
     const Matrix decay = Exponentials(oldMax - max);
-    call.SetRows(on.dst, powers);
-    call.SetPerRow(on.sum, call.Over(Plus, powers) + (updates ? decay * oldSum : 0));
+    const Matrix sum = call.Over(Plus, powers) + (updates ? decay * oldSum : 0);
+    call.SetRows(on.dst, divides ? powers / sum : powers);
+    call.SetPerRow(on.sum, sum);
     call.SetPerRow(on.max, max);
     if (updates) {
-        call.SetPerRow(on.expMax, decay);
+        call.SetPerRow(on.expMax, divides ? decay * oldSum / sum : decay);
     }
-    if (updates && blockMax != nullptr) {
-        call.SetPerRow(*blockMax, ownMax);
+}
+
+// SoftmaxFlashV3 first moves each eighth of a row by how far its mean is from the row's. Beyond 512 columns, CANN adds
+// each run of 8 columns to the next eighth's sum in turn.
+AQ_INLINE void ShiftedFlashStep(SoftmaxCall&& call, bool updates, const FlashOperands& on, const Tensor& src,
+                                const Tensor& outMean, const Tensor& inMean, const AscendC::SoftMaxParams& params)
+{
+    const uint32_t width = params.srcK;
+    AQ_CHECK(width >= 512 && width % 64 == 0 && params.oriSrcK == width && params.splitMeanCnt == 8, ARGUMENT,
+             "SoftmaxFlashV3 needs unpadded rows of a multiple of 64 from 512 up, and a splitMeanCnt of 8");
+    const Matrix given = call.Rows(src);
+    const Matrix sums(given.rows, 8);
+    for (uint32_t at = 0; at < given.Size(); ++at) {
+        Number& sum = sums(at / width, at % width < 512 ? at % width / 64 : at / 8 % 8);
+        sum = Evaluate(Plus, sum, given[at]);
     }
+    const Real weight = params.alpha / (1 - params.alpha);
+    const Matrix ownMean = RowMeans(given);
+    const Matrix moves = (ownMean - sums / Real(width / 8)) * weight;
+    const Matrix oldMean = updates ? call.PerRow(inMean) : ownMean;
+    const Matrix mean = oldMean + (ownMean - oldMean) / Real(params.loopCnt);
+    const Matrix rows = given - AQ_MATRIX(given.rows, width, moves(r, c * 8 / width)) + (ownMean - mean) * weight;
+    FlashStep(call, rows, updates, false, on, (oldMean - mean) * weight);
+    call.SetPerRow(outMean, mean);
 }
 
 AQ_INLINE void SoftmaxGradient(SoftmaxCall&& call, bool front, const Tensor& dst, const Tensor& grad, const Tensor& src)
@@ -164,8 +191,13 @@ namespace AscendC {
         call.SetRows(dst, Exponentials(call.Rows(src) - call.PerRow(max)) / call.PerRow(sum)))                       \
     AQ_WITH_TEMPORARY((typename T, bool isUpdate = false, AQ_OPTIONS), SoftmaxFlashV2,                               \
                       (Row dst, Sum sum, Sum max, Row src, Row expMax, Sum inSum, Sum inMax), (AQ_SHAPED),           \
-        FlashStep({"SoftmaxFlashV2", tmp, src, shape, isDataFormatNZ, config.mode}, isUpdate,                        \
-                  {dst, sum, max, src, expMax, inSum, inMax}))
+        SoftmaxCall call("SoftmaxFlashV2", tmp, src, shape, isDataFormatNZ, config.mode);                            \
+        FlashStep(call, call.Rows(src), isUpdate, false, {dst, sum, max, expMax, inSum, inMax}))                     \
+    AQ_WITH_TEMPORARY((AQ_REUSING, bool isBasicBlock = false), SoftmaxFlash,                                         \
+                      (Row dst, Sum sum, Sum max, Row src, Row expMax, Sum inSum, Sum inMax),                        \
+                      (const SoftMaxTiling&, bool isUpdate = false, const SoftMaxShapeInfo& shape = {}),             \
+        SoftmaxCall call("SoftmaxFlash", tmp, src, shape, false);                                                    \
+        FlashStep(call, call.Rows(src), isUpdate, true, {dst, sum, max, expMax, inSum, inMax}))
 AQ_SOFTMAXES(AQ_TENSOR(), AQ_TENSOR())
 AQ_SOFTMAXES(const LocalTensor<half>&, const LocalTensor<float>&)
 
@@ -184,9 +216,21 @@ AQ_WITH_TEMPORARY((typename T, bool isUpdate = false, AQ_OPTIONS), SoftmaxFlashV
                   (AQ_SHAPED),
     static_assert(config.mode == SoftmaxMode::SOFTMAX_OUTPUT_WITHOUT_BRC,
                   "SoftmaxFlashV2 gives a block's maxima only in SOFTMAX_OUTPUT_WITHOUT_BRC");
-    const Tensor blockMax = reduceMax;
-    FlashStep({"SoftmaxFlashV2", tmp, src, shape, false, config.mode}, isUpdate,
-              {dst, sum, max, src, expMax, inSum, inMax}, &blockMax))
+    SoftmaxCall call("SoftmaxFlashV2", tmp, src, shape, false, config.mode);
+    const Matrix rows = call.Rows(src);
+    FlashStep(call, rows, isUpdate, false, {dst, sum, max, expMax, inSum, inMax});
+    if (isUpdate) {
+        call.SetPerRow(reduceMax, call.Over(Greatest, rows));
+    })
+
+#define AQ_STATISTICS(mean, sum, max) const LocalTensor<U>& mean, const LocalTensor<U>& sum, const LocalTensor<U>& max
+AQ_WITH_TEMPORARY((typename T, typename U, bool isUpdate = false, AQ_OPTIONS), SoftmaxFlashV3,
+                  (AQ_TENSOR(dst), AQ_STATISTICS(mean, sum, max), AQ_TENSORS2(src, expMax),
+                   AQ_STATISTICS(inMean, inSum, inMax)), (const SoftMaxTiling&, const SoftMaxParams& params),
+    static_assert(std::is_same_v<T, half> && std::is_same_v<U, float>, "SoftmaxFlashV3 takes half and float");
+    ShiftedFlashStep({"SoftmaxFlashV3", tmp, src, {params.srcM, params.srcK, params.oriSrcM, params.oriSrcK}, false},
+                     isUpdate, {dst, sum, max, expMax, inSum, inMax}, src, mean, inMean, params))
+#undef AQ_STATISTICS
 
 AQ_WITH_TEMPORARY((AQ_REUSING, bool isDataFormatNZ = false), SoftmaxGrad, (AQ_TENSORS3(dst, grad, src)),
                   (const SoftMaxTiling&, bool isFront = false, const SoftMaxShapeInfo& shape = {}),

@@ -97,7 +97,7 @@ AQ_INLINE void SortGroups(const LocalTensor<T>& dst, const LocalTensor<T>& score
     CheckRange("Sort32", "repeatTime", times, 0, AscendC::MAX_REPEAT_TIMES);
     vec::CheckNotEmpty("Sort32", times == 0);
     const Extent extent(times, SORTED_AT_ONCE);
-    Call call("Sort32", times * SORTED_AT_ONCE);
+    Call call("Sort32", times * SORTED_AT_ONCE, nullptr, {}, true);
     const Matrix low = call.Read(Raw(scores), extent);
     const Matrix high = call.Read(indices, extent);
     const Matrix records =
@@ -122,7 +122,7 @@ AQ_INLINE void Merge(const Tensor& dst, const LocalView (&lists)[4], const Ascen
         total += lengths[list] = valid >> list & 1 ? params.elementLengths[list] : 0;
         CheckRange("MrgSort", "list length", lengths[list], 0, 4095);
     }
-    Call call("MrgSort", times * total);
+    Call call("MrgSort", times * total, nullptr, {}, true);
     const auto read = [&](uint32_t list) AQ_LAMBDA {
         return lengths[list] == 0 ? 0
                                   : call.Read(Records(lists[list]), {times, lengths[list], total}, APART, RECORD_BYTES);
@@ -208,7 +208,7 @@ AQ_LIBRARY((typename T, bool isFullSort), Sort,
     SortGroups(dst, scores, indices, repeatTime);
     if (const uint32_t count = repeatTime * SORTED_AT_ONCE; isFullSort && repeatTime > 1) {
         PipeBarrier<PIPE_V>();
-        Call call("Sort's merging", count, &tmp, {count * RECORD_BYTES, count * RECORD_BYTES});
+        Call call("Sort's merging", count, &tmp, {count * RECORD_BYTES, count * RECORD_BYTES}, true);
         const Matrix records = call.Read(Records(dst), count, IN_PLACE);
         call.Write(Records(dst), InOrder(records, Order(Scores(records, CODEC<T>), true)));
     })
@@ -240,7 +240,7 @@ AQ_WITH_TEMPORARY((typename T, bool isInitIndex = false, bool isHasfinish = fals
     constexpr bool BY_RADIX = config.algo == TopKAlgo::RADIX_SELECT;
     AQ_TAKES(TopK, T, BY_RADIX ? NUMBERS : FLOATS, FLOATS, FLOATS);
     constexpr bool SMALL = mode == TopKMode::TOPK_NSMALL;
-    static_assert(!SMALL || !isHasfinish, "TopK's small mode has no finished rows");
+    AQ_CHECK(!SMALL || !isHasfinish, UNSUPPORTED, "TopK's small mode has no finished rows");
     CheckRange("TopK", "inner", shape.inner, SORTED_AT_ONCE, SMALL ? SORTED_AT_ONCE : BY_RADIX ? INT32_MAX : 4096);
     AQ_CHECK(shape.inner % SORTED_AT_ONCE == 0, MISALIGNED, "TopK needs an inner length that is a multiple of 32");
     CheckRange("TopK", "n", shape.n, 1, shape.inner);

@@ -1,4 +1,3 @@
-import linecache
 import os
 import re
 import runpy
@@ -68,6 +67,14 @@ def show(launch: Launch, soc: Soc, roof: float) -> None:
     click.echo(f"  L2 reads {timing.l2_miss_bytes:,} bytes from GM, and writes {timing.l2_write_back_bytes:,}.")
 
 
+def source_text(file: Path, line: int) -> str:
+    """Empty if the file is gone, as a script's temporary one may be. Comments may be in any encoding."""
+    with suppress(OSError, IndexError):
+        text = file.read_bytes().splitlines()[line - 1].decode(errors="replace")
+        return "".join(filter(str.isprintable, text)).strip()
+    return ""
+
+
 def show_lines(lines: list[Line], total: float, count: int) -> None:
     """Those with most of the critical path. Lines that are off it follow, with the busiest first."""
     click.echo(f"\n  {'on the critical path, us':>24}{'share':>8}{'busy, us':>10}  {'mostly':<16}source line")
@@ -76,8 +83,7 @@ def show_lines(lines: list[Line], total: float, count: int) -> None:
         by_pipe = each.critical_path_us or each.busy_us
         source = "the end of a block"
         if each.file and each.line:
-            text = "".join(filter(str.isprintable, linecache.getline(each.file, each.line))).strip()
-            source = f"{Path(each.file).name}:{each.line}  {text[:60]}"
+            source = f"{Path(each.file).name}:{each.line}  {source_text(Path(each.file), each.line)[:60]}"
         click.echo(
             f"  {path:24.2f}{path / total:8.1%}{busy:10.2f}  {max(by_pipe, key=by_pipe.__getitem__):<16}{source}"
         )
