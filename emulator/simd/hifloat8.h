@@ -92,6 +92,57 @@ AQ_INLINE I32 RoundHybrid(I32 bits, I32 noise)
     return (size > 3) & (size < 24) ? rounded : bits;
 }
 
+#if defined(__AVX512BW__) && AQ_VECTOR_BYTES == 64 && !defined(__clang__)
+// Two of these vectors hold 16 bits for each binade from 2^-24 on, and one instruction looks them up.
+struct Binades {
+    static constexpr int LOWEST = -24;
+
+    constexpr Binades()
+    {
+        for (int exponent = -23; exponent <= 15; ++exponent) {
+            // All of the binade of 2^-23 rounds up.
+            const int bits = MantissaBits(exponent);
+            halfSteps[exponent - LOWEST] = exponent == -23 ? 0x80 : 0x40 >> bits;
+            codes[exponent - LOWEST] = BinadeCode(exponent);
+            dropped[exponent - LOWEST] = 7 - bits;
+        }
+        dropped[0] = 7;
+    }
+
+    uint16_t halfSteps[64] = {};
+    uint16_t codes[64] = {};
+    uint16_t dropped[64] = {};
+};
+
+// Ties away from zero. Each code is in the low byte of its lane. It works on the upper halves of two vectors at once.
+template <int parts>
+AQ_INLINE void Encode(U32 (&lanes)[parts], Saturation mode)
+{
+    using Shorts = Vec<uint16_t>;
+    static constexpr Binades BINADES;
+    constexpr uint16_t LEAST = FloatBits(Binades::LOWEST) >> 16;
+    const auto lookUp = [](const uint16_t* table, Shorts magnitude) AQ_LAMBDA {
+        Shorts halves[2];
+        std::memcpy(halves, table, sizeof(halves));
+        return __builtin_shuffle(halves[0], halves[1], magnitude >> 7);
+    };
+    AQ_UNROLL
+    for (int i = 0; i < parts; i += 2) {
+        const int next = i + 1 < parts ? i + 1 : i;
+        const Shorts both = (Shorts)(lanes[i] >> 16 | (lanes[next] & 0xFFFF0000));
+        const uint16_t most = (FloatBits(15) >> 16) + (mode.overflows << 6);
+        const Shorts magnitude = Larger(Smaller(both & 0x7FFF, Splat(most)), Splat(LEAST)) - LEAST;
+        const Shorts rounded = magnitude + lookUp(BINADES.halfSteps, magnitude);
+        const Shorts code = lookUp(BINADES.codes, rounded) + ((rounded & 0x7F) >> lookUp(BINADES.dropped, rounded));
+        // A zero with the sign bit would be NaN.
+        const U32 codes = (U32)(code == 0 ? code : code | (both >> 8 & 0x80));
+        const U32 nan = Splat<uint32_t>(NAN_CODE * mode.overflows);
+        const U32 second = (F32)lanes[next] == (F32)lanes[next] ? codes >> 16 : nan;
+        lanes[i] = (F32)lanes[i] == (F32)lanes[i] ? codes & 0xFFFF : nan;
+        lanes[next] = second;
+    }
+}
+#else
 // Ties away from zero. Each code is in the low byte of its lane.
 template <int parts>
 AQ_INLINE void Encode(U32 (&lanes)[parts], Saturation mode)
@@ -119,5 +170,6 @@ AQ_INLINE void Encode(U32 (&lanes)[parts], Saturation mode)
             ((I32)lanes[i] & FLOAT_MAGNITUDE) > FLOAT_INFINITY ? Splat<uint32_t>(NAN_CODE * mode.overflows) : code;
     }
 }
+#endif
 
 }  // namespace aqemu::hif8

@@ -68,8 +68,9 @@ AQ_INLINE F32 WrapWhole(F32 whole)
 // The low 22 bits are those of the nearest integer, for a magnitude below 2^22, or zeros for NaN.
 AQ_INLINE U32 NearestLowBits(F32 value)
 {
-#if defined(__AVX__) && AQ_VECTOR_BYTES == 32
-    return (U32)__builtin_ia32_cvtps2dq256(value);  // NaN gives 2^31
+#if defined(__AVX512F__) || (defined(__AVX__) && AQ_VECTOR_BYTES <= 32)
+    asm("vcvtps2dq %1, %0" : "=v"(value) : "v"(value));  // NaN gives 2^31
+    return (U32)value;
 #elif defined(__SSE2__) && AQ_VECTOR_BYTES == 16
     return (U32)__builtin_ia32_cvtps2dq(value);
 #else

@@ -64,7 +64,9 @@ AQ_INLINE F32 DecodeFloat(U32 code)
                  (I32)((code & 1 << Format::SIGN_BIT) << (31 - Format::SIGN_BIT)));
 }
 
-#if defined(__AVX2__) && AQ_VECTOR_BYTES == 32
+#if (defined(__AVX2__) && AQ_VECTOR_BYTES == 32) || (defined(__AVX512BW__) && AQ_VECTOR_BYTES == 64)
+#define AQ_HOST_MULTIPLIES_BYTES
+
 // EncodeFloat for FP8, to even, in fewer instructions. The value keeps its sign throughout.
 template <typename Format>
 AQ_INLINE U32 EncodeByte(F32 value, Saturation mode)
@@ -79,7 +81,8 @@ AQ_INLINE U32 EncodeByte(F32 value, Saturation mode)
     const I32 binade = (I32)Larger((Bytes)(clamped >> 23), (Bytes)Splat(Format::SMALLEST_NORMAL >> 23));
     const F32 steps = (F32)clamped + (F32)(Multiplied(binade, (1 << 23) + (1 << KEPT)) + OFFSET);
     // Now the first byte is the code's magnitude, and the second holds only the sign. A weighted sum joins them.
-    const I32 code = (I32)__builtin_ia32_pmaddubsw256((Vec<char>)steps, (Vec<char>)Splat(1 + (0x80 >> KEPT << 8)));
+    I32 code;
+    asm("vpmaddubsw %2, %1, %0" : "=v"(code) : "v"(steps), "v"(Splat(1 + (0x80 >> KEPT << 8))));
     return (U32)(value == value ? code : Splat(Format::MAGNITUDE * mode.keepsNan));
 }
 #endif
@@ -87,7 +90,7 @@ AQ_INLINE U32 EncodeByte(F32 value, Saturation mode)
 template <typename Format, Rounding rounding = Rounding::EVEN>
 AQ_INLINE U32 EncodeFloat(F32 value, Saturation mode)
 {
-#if defined(__AVX2__) && AQ_VECTOR_BYTES == 32
+#ifdef AQ_HOST_MULTIPLIES_BYTES
     if constexpr (Format::SIGN_BIT == 7 && rounding == Rounding::EVEN) {
         return EncodeByte<Format>(value, mode);
     }

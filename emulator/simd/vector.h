@@ -67,7 +67,19 @@ AQ_INLINE V Smaller(V a, V b)
 }
 
 // These instructions mean just that, NaN and zeros included. Against a constant, g++ would compare and blend instead.
-#if defined(__AVX__) && AQ_VECTOR_BYTES == 32
+#if defined(__AVX512F__) && AQ_VECTOR_BYTES == 64
+AQ_INLINE F32 Larger(F32 a, F32 b)
+{
+    asm("vmaxps %2, %1, %0" : "=v"(a) : "v"(a), "v"(b));
+    return a;
+}
+
+AQ_INLINE F32 Smaller(F32 a, F32 b)
+{
+    asm("vminps %2, %1, %0" : "=v"(a) : "v"(a), "v"(b));
+    return a;
+}
+#elif defined(__AVX__) && AQ_VECTOR_BYTES == 32
 AQ_INLINE F32 Larger(F32 a, F32 b) { return __builtin_ia32_maxps256(a, b); }
 AQ_INLINE F32 Smaller(F32 a, F32 b) { return __builtin_ia32_minps256(a, b); }
 #elif defined(__SSE__) && AQ_VECTOR_BYTES == 16
@@ -80,9 +92,7 @@ AQ_INLINE I32 Multiplied(I32 value, int32_t factor)
 {
     I32 factors = Splat(factor);
 #ifdef __AVX2__
-    if constexpr (VECTOR_BYTES == 32) {
-        asm("" : "+x"(factors));
-    }
+    asm("" : "+v"(factors));
 #endif
     return value * factors;
 }

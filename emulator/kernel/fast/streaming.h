@@ -27,10 +27,14 @@ AQ_INLINE void StreamVector(uint8_t* dst, const uint8_t* src)
 // False if the copy is left to the caller.
 inline bool StreamRepeatedTile(uint8_t* gm, const uint8_t* ub, size_t bytes)
 {
+    // Such as a tile's scales, which must not interrupt the count.
+    if (bytes <= UB_PAGE) {
+        return false;
+    }
     FastCore& core = Fast();
     core.repeatedBytes = ub == core.repeatedTile ? core.repeatedBytes + bytes : 0;
     core.repeatedTile = ub;
-    if (core.repeatedBytes <= STREAM_AFTER || bytes < UB_PAGE) {
+    if (core.repeatedBytes <= STREAM_AFTER) {
         return false;
     }
     // Streaming part of a line is slow. The line that the next copy will share is fetched for it now.
