@@ -36,6 +36,11 @@ constexpr Format FORMAT_OF =
 template <typename Float>
 using MagnitudeBits = Either<sizeof(Float) == 2, int16_t, int32_t>;
 
+template <typename Float>
+constexpr MagnitudeBits<Float> INFINITE_MAGNITUDE = IS_AMONG<Float, half> ? 0x7C00
+                                                    : sizeof(Float) == 2  ? 0x7F80
+                                                                          : 0x7F800000;
+
 // On the scalar unit, and on the vector unit, which does not take int64_t here.
 template <typename T>
 using Wide = Either<IS_INTEGER<T>, int64_t, float>;

@@ -3,8 +3,9 @@ from typing import ClassVar
 
 import numpy as np
 
+from .._core.dtypes import FLOAT8_E4M3FN
 from .common import blocks
-from .common.assumption import Assumption
+from .common.assumption import MIDDLE, Assumption
 from .common.call import Arguments
 from .common.workload import Workload
 
@@ -21,3 +22,7 @@ class BlockDequantCases(blocks.DequantizerCases):
         yield Assumption("subnormal-products", blocks.KERNELS + "products.h",
             Arguments({"y": y, "descale": descale}, {"dtype": "bfloat16"}),
             claim="Mul takes a subnormal descale and gives subnormal products, which the Cast to bfloat16 keeps")
+        codes = np.arange(256, dtype=np.uint8).view(FLOAT8_E4M3FN.storage)[None]
+        yield Assumption("half-decoder", "op_kernel/arch22/float8.h",
+            Arguments({"y": codes, "descale": np.ones(1, np.float32)}, {}), MIDDLE,
+            claim="the half Muls and Axpy keep subnormals and the sign of zero, and overflow to inf")

@@ -9,10 +9,12 @@ from .. import npu
 from .._core.memory import Array
 from .._core.registry import Row
 from .common import blocks
-from .common.assumption import Assumption
+from .common.assumption import MIDDLE, Assumption
 from .common.benchmark import COMPILED, Benchmark, NpuBenchmark, tensors
 from .common.call import Arguments, Host, Options
 from .common.workload import Workload
+
+FEW_ROWS = 24  # the older SoCs find the descales of so many on the scalar unit
 
 
 def _probe(x: ArrayLike) -> Arguments:
@@ -50,10 +52,12 @@ class DynamicQuantCases(blocks.QuantizerCases):
     def assumptions(self) -> Iterator[Assumption]:
         # fmt: off
         yield Assumption("infinite-amax", blocks.KERNELS + "descales.h",
-            _probe([[1, np.inf], [-np.nan, 1], [127.0, 1]]), ports=("descale",),
+            _probe([[1, np.inf], [-np.nan, 1], [127.0, 1]] * FEW_ROWS), ports=("descale",),
             claim="a row's reduction keeps inf, and on the older SoCs Axpy makes NaN of zero times inf")
         yield Assumption("nan-factor", blocks.KERNELS + "products.h", _probe([[-1, 0, 1, np.inf]]), ports=("y",),
             claim="Mul by NaN gives NaN, which the casts to int8 turn into code 0")
         yield Assumption("nearest-reciprocal", blocks.KERNELS + "descales.h", _probe(_on_ties()),
             claim="the ascend950's 0ULP Div gives a descale's nearest reciprocal, and the older SoCs' Div is "
-                  "within the 1 ULP that they correct")
+                  "within the 1 ULP that they correct with int32 products that wrap")
+        yield Assumption("scalar-descales", blocks.KERNELS + "descales.h", _probe(_on_ties()[-FEW_ROWS:]), MIDDLE,
+            claim="the scalar unit rounds a product of floats to nearest even")

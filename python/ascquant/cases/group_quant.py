@@ -161,7 +161,7 @@ class GroupQuantCases(GroupedCases):
             _probe(rows_of([128, -129, 65537, -65537, 1e30, np.inf, -np.inf])),
             claim="casts to integers saturate, whatever overflow mode the process is in")
         yield Assumption("nan-to-zero-integer", INTEGERS_910B, _probe(rows_of([np.nan, -np.nan])),
-            claim="the Cast from float to int16 turns NaN of either sign into 0")
+            claim="NaN of either sign gives 0 in the saturating Cast from float, to int16 or on the older SoCs to half")
         yield Assumption("unfused-multiply-add", INTEGERS_950,
             _probe(rows_of(floats(0xC08EEEDC)), scale=floats(0xC0EDD9EB), offset=1.3),
             claim="the compiler does not fuse a Mul and the Adds after it into one rounding")

@@ -33,9 +33,9 @@ public:
             Cells cells = FoldToCells(x[piece.At()], piece.Count(), bench);
             if (mx || tile.block == Block::ROW) {
                 const uint32_t repeats = AscendC::DivCeil(piece.Count() / WIDTH, REPEAT_BLOCKS);
-                AscendC::ReduceDataBlock<AscendC::ReduceType::MAX>(
-                    bench.maxima[piece.At() / WIDTH], Ordinary(cells.words, piece.Count() / WIDTH * CELL),
-                    int32_t{REPEAT_WORDS}, static_cast<int32_t>(repeats), 1, 1, REPEAT_BLOCKS);
+                AscendC::ReduceDataBlock<AscendC::ReduceType::MAX>(bench.maxima[piece.At() / WIDTH],
+                                                                   As<float>(cells.words), int32_t{REPEAT_WORDS},
+                                                                   static_cast<int32_t>(repeats), 1, 1, REPEAT_BLOCKS);
                 AscendC::PipeBarrier<PIPE_V>();
             } else if (piece.left == 0 && !tile.ContinuesRow()) {
                 ReduceRows(bench.maxima[piece.row], cells, piece);
@@ -75,6 +75,7 @@ private:
         for (uint32_t left = WIDTH; left > AscendC::ONE_BLK_SIZE / sizeof(X); left /= 2, count /= 2) {
             magnitudes.Halve(count);
         }
+        NanToInfinity(magnitudes.words, count);
         if constexpr (sizeof(X) == sizeof(float)) {
             return magnitudes;
         } else {
@@ -85,11 +86,11 @@ private:
         }
     }
 
-    // The reductions take only floats, so NaN becomes inf first.
-    __aicore__ static inline Tile<float> Ordinary(const Tile<int32_t>& words, uint32_t count)
+    // The reductions take only floats, and a widened NaN might be negative.
+    __aicore__ static inline void NanToInfinity(const Tile<Bits>& magnitudes, uint32_t count)
     {
-        Ordered(count).Mins(words, words, int32_t{INFINITY_BITS});
-        return As<float>(words);
+        const Bits infinity = INFINITE_MAGNITUDE<X>;
+        Ordered(count).Mins(magnitudes, magnitudes, infinity);
     }
 
     // A reduction takes one repeat of each row.
@@ -107,9 +108,8 @@ private:
             AscendC::PipeBarrier<PIPE_V>();
         }
         AscendC::ReduceRepeat<AscendC::ReduceType::MAX>(
-            maxima, Ordinary(cells.words, piece.rows * inRow * CELL),
-            static_cast<int32_t>(PieceLength(0, inRow * CELL, REPEAT_WORDS)), static_cast<int32_t>(piece.rows), 1, 1,
-            stride, AscendC::ReduceOrder::ORDER_ONLY_VALUE);
+            maxima, As<float>(cells.words), static_cast<int32_t>(PieceLength(0, inRow * CELL, REPEAT_WORDS)),
+            static_cast<int32_t>(piece.rows), 1, 1, stride, AscendC::ReduceOrder::ORDER_ONLY_VALUE);
         AscendC::PipeBarrier<PIPE_V>();
     }
 
@@ -121,8 +121,12 @@ private:
         for (; rows > 1; rows -= rows / 2) {
             Ordered(rows / 2 * pitch).Max(magnitudes, magnitudes, magnitudes[(rows - rows / 2) * pitch]);
         }
-        const Tile<float> widened = Floats(maxima, As<X>(magnitudes), pitch);
-        Ordered(pitch).Mins(As<int32_t>(maxima), As<int32_t>(widened), int32_t{INFINITY_BITS});
+        NanToInfinity(magnitudes, pitch);
+        if constexpr (sizeof(X) == sizeof(float)) {
+            Ordered(pitch).Adds(As<int32_t>(maxima), magnitudes, 0);
+        } else {
+            Floats(maxima, As<X>(magnitudes), pitch);
+        }
     }
 };
 

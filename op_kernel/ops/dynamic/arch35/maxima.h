@@ -76,6 +76,8 @@ private:
                 }
             }
             if constexpr (NARROW) {
+                // A widened NaN might be negative, so it becomes inf first.
+                Reg::Mins(first, first, INFINITE_MAGNITUDE<X>, all);
                 WidenPairs((FloatWords&)even, (FloatWords&)odd, (Reg::RegTensor<X>&)first, all);
                 Store<spread>(maxima + run * WORDS_IN_STEP<spread>, even, odd, all);
             } else {
