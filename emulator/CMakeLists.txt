@@ -62,5 +62,5 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     # Here it serves only processors without AVX2, and unrolled it would take a third of the build.
     target_compile_definitions(ascquant_kernels_baseline PRIVATE AQ_UNROLL=)
     add_kernel_library(avx2 32 -mavx2 -mfma)
-    add_kernel_library(avx512 64 -mavx2 -mfma -mavx512f -mavx512bw -mavx512dq -mavx512vl)
+    add_kernel_library(avx512 64 -mavx2 -mfma -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vbmi2)
 endif()

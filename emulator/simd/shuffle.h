@@ -55,6 +55,42 @@ AQ_INLINE uint64_t TopBits(Bytes bytes)
 #endif
 }
 
+// Calls visit(byte) for each byte whose bit is set, in order.
+template <size_t parts, size_t words, typename Visit>
+AQ_INLINE void ForMarkedBytes(const Bytes (&bytes)[parts], const uint64_t (&marks)[words], Visit visit)
+{
+    uint8_t listed[sizeof(bytes)];
+#if AQ_VECTOR_BYTES == 64 && defined(__AVX512VBMI2__)
+    // One loop for them all, since its end is hard to predict.
+    uint8_t* end = listed;
+    AQ_UNROLL
+    for (size_t i = 0; i < parts; ++i) {
+        Bytes marked;
+        asm("vpcompressb %1, %0%{%2%}%{z%}" : "=v"(marked) : "v"(bytes[i]), "Yk"(marks[i]));
+        std::memcpy(end, &marked, VECTOR_BYTES);
+        end += __builtin_popcountll(marks[i]);
+    }
+    for (const uint8_t* next = listed; next != end; ++next) {
+        visit(*next);
+    }
+#else
+    std::memcpy(listed, bytes, sizeof(bytes));
+    AQ_UNROLL
+    for (size_t word = 0; word < words; ++word) {
+        if (marks[word] == UINT64_MAX) {
+            AQ_UNROLL
+            for (size_t at = 0; at < 64; ++at) {
+                visit(listed[64 * word + at]);
+            }
+            continue;
+        }
+        for (uint64_t left = marks[word]; left != 0; left &= left - 1) {
+            visit(listed[64 * word + static_cast<unsigned>(__builtin_ctzll(left))]);
+        }
+    }
+#endif
+}
+
 // Every second T of two vectors. From lane 0, these are the low halves of the next wider type.
 template <typename T, int first>
 AQ_INLINE Bytes AlternateLanes(Bytes low, Bytes high)

@@ -13,7 +13,11 @@ from statements import samples
 from ascquant._runtime import target
 
 HERE = Path(__file__).parent
-NATIVE = {"baseline": [], "avx2": ["-mavx2", "-mfma"], "avx512": ["-mfma", "-mavx512bw", "-mavx512dq", "-mavx512vl"]}
+NATIVE = {
+    "baseline": [],
+    "avx2": ["-mavx2", "-mfma"],
+    "avx512": ["-mfma", "-mavx512bw", "-mavx512dq", "-mavx512vl", "-mavx512vbmi2"],
+}
 programs = Programs()
 PUT = "Put(y, d); y += L;"
 LOADS = ["US_B8", "DS_B16", "UNPACK4_B8", "BLK", "E2B_B16"]

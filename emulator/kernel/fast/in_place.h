@@ -53,6 +53,9 @@ inline bool SkipCopy(const uint8_t* ub, const uint8_t* gm, size_t bytes)
             skipped = true;
         }
     });
+    if (skipped) {
+        Fast().afterNext[1] = std::exchange(Fast().afterNext[0], {gm + 2 * bytes, bytes});
+    }
     if (skipped && Fast().aheadOfAll != bytes) {
         // Loads now come from GM itself, so each prefetches its place in the next tile. The host's own prefetcher falls
         // behind when there is arithmetic between the loads. Filling the table again would wait for streaming stores.

@@ -10,6 +10,7 @@
 namespace aqemu {
 
 constexpr size_t CACHE_LINE = 64;
+constexpr int INTO_L2 = 2;  // as a prefetch names it
 
 AQ_INLINE size_t UbPage(uintptr_t address) { return address % UB_SPAN / UB_PAGE; }
 
@@ -26,7 +27,6 @@ inline void ExpectNextCopy(const uint8_t* ub, const uint8_t* gm, size_t bytes, s
 template <size_t bytes>
 AQ_INLINE void PrefetchNextCopy(const void* ub)
 {
-    constexpr int INTO_L2 = 2;
     const auto address = reinterpret_cast<uintptr_t>(ub);
     const uintptr_t gm = address + SteadyCore().ahead[UbPage(address)];
     AQ_UNROLL

@@ -41,7 +41,17 @@ inline bool StreamRepeatedTile(uint8_t* gm, const uint8_t* ub, size_t bytes)
     __builtin_prefetch(gm + 2 * bytes);
     size_t at = -reinterpret_cast<uintptr_t>(gm) % CACHE_LINE;
     std::memcpy(gm, ub, at);
-    for (; at + CACHE_LINE <= bytes; at += CACHE_LINE) {
+    // Memory would otherwise read nothing meanwhile. The loads have already asked for the next tiles.
+    const Ahead first = std::exchange(core.afterNext[0], {});
+    const Ahead second = std::exchange(core.afterNext[1], {});
+    const size_t step = first.bytes * CACHE_LINE / bytes;
+    for (size_t from = 0; at + CACHE_LINE <= bytes; at += CACHE_LINE, from += step) {
+        for (size_t line = from; line < from + step; line += CACHE_LINE) {
+            __builtin_prefetch(first.gm + line, 0, INTO_L2);
+            if (line < second.bytes) {
+                __builtin_prefetch(second.gm + line, 0, INTO_L2);
+            }
+        }
         AQ_UNROLL
         for (size_t part = 0; part < CACHE_LINE; part += VECTOR_BYTES) {
             StreamVector(gm + at + part, ub + at + part);

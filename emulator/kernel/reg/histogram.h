@@ -15,37 +15,30 @@ AQ_INLINE void Histograms(V& dstReg, S& srcReg, MaskReg& mask)
                   "Histograms counts uint8_t into uint16_t");
     static_assert(mode <= HistogramsBinType::BIN1, "Histograms: only BIN0 and BIN1 are documented for the ascend950");
     constexpr int BINS = 128;
+    constexpr int WORD = 64;
     constexpr int FIRST = mode == HistogramsBinType::BIN0 ? 0 : BINS;
 
-    // An element that is not selected counts as a value in the other half.
-    Register chosen;
-    Generate(chosen, [](int) AQ_LAMBDA { return Splat<uint8_t>(BINS - FIRST); });
+    // A bit for each element that is selected and in this half. Only those are visited, since a kernel may go over its
+    // data once for each 128 bins.
+    uint64_t counted[REGISTER_BYTES / WORD] = {};
+    uint64_t any = 0;
+    AQ_UNROLL
+    for (int i = 0; i < PARTS; ++i) {
+        const uint64_t bits = TopBits(mask.part[i] & (FIRST == 0 ? ~srcReg.part[i] : srcReg.part[i]));
+        counted[i * VECTOR_BYTES / WORD] |= bits << i * VECTOR_BYTES % WORD;
+        any |= bits;
+    }
+    const auto tally = [&](uint16_t* counts) AQ_LAMBDA {
+        ForMarkedBytes(srcReg.part, counted, [&](uint8_t byte) AQ_LAMBDA { ++counts[byte - FIRST]; });
+    };
+    // In place, since a load of the whole register would wait for every increment.
+    if constexpr (!CHECKED && type == HistogramsType::FREQUENCY) {
+        return any == 0 ? void() : tally(reinterpret_cast<uint16_t*>(dstReg.part));
+    }
+
+    Register chosen = Zeros();
     CopyLanes<uint8_t, MaskMergeMode::MERGING>(chosen, srcReg, mask);
     const Elements<uint8_t> bytes(chosen);
-
-    // Only the elements that count are visited, since a kernel may go over its data once for each 128 bins.
-    const auto tally = [&](uint16_t* counts) AQ_LAMBDA {
-        AQ_UNROLL
-        for (size_t first = 0; first < REGISTER_BYTES; first += 64) {
-            uint64_t upper = 0;
-            AQ_UNROLL
-            for (size_t at = 0; at < 64; at += VECTOR_BYTES) {
-                upper |= TopBits(chosen.part[(first + at) / VECTOR_BYTES]) << at;
-            }
-            uint64_t left = FIRST == 0 ? ~upper : upper;
-            if (left == UINT64_MAX) {
-                AQ_UNROLL
-                for (size_t at = 0; at < 64; ++at) {
-                    ++counts[bytes.value[first + at] - FIRST];
-                }
-                continue;
-            }
-            for (; left != 0; left &= left - 1) {
-                ++counts[bytes.value[first + static_cast<unsigned>(__builtin_ctzll(left))] - FIRST];
-            }
-        }
-    };
-
     const Elements<uint16_t> before(dstReg);
     Elements<uint16_t> counters(dstReg);
     if constexpr (type == HistogramsType::ACCUMULATE) {

@@ -28,6 +28,12 @@ struct ConstBuffer {
     size_t bytes = 0;
 };
 
+// A tile that is expected in GM.
+struct Ahead {
+    const uint8_t* gm = nullptr;
+    size_t bytes = 0;
+};
+
 constexpr size_t UB_PAGE = 1024;
 
 struct FastCore : Core {
@@ -40,6 +46,7 @@ struct FastCore : Core {
     // streaming.h: the source of the last copies, if all went from one place in UB to GM, and their size.
     const uint8_t* repeatedTile = nullptr;
     size_t repeatedBytes = 0;
+    Ahead afterNext[2];  // of the last two inputs that were read in place
 
     // in_place.h
     ConstBuffer constBuffers[8];

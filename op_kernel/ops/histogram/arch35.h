@@ -19,7 +19,7 @@ __simd_callee__ inline void StoreBins(__ubuf__ int32_t* dst, SignedWords& bin, i
 }
 
 template <typename X>
-__simd_vf__ inline void FindFloatBins(__ubuf__ int32_t* dst, __ubuf__ X* x, uint16_t registers, int32_t count,
+__simd_vf__ inline void FindFloatBins(__ubuf__ int32_t* dst, const __ubuf__ X* x, uint16_t registers, int32_t count,
                                       float low, float high, float scale, float minusOrigin, float factor, float width)
 {
     // The plain Div may be a ULP off, which would move values on an edge, and the exact one takes 30 instructions.
@@ -34,7 +34,7 @@ __simd_vf__ inline void FindFloatBins(__ubuf__ int32_t* dst, __ubuf__ X* x, uint
     Reg::Duplicate(value, -1.0f);
     NearestQuotient(reciprocal, value, minusWidth, all);
     for (uint16_t i = 0; i < registers; ++i) {
-        LoadWide(value, x + i * WIDE_LANES, all);
+        LoadWide(value, (__ubuf__ X*)x + i * WIDE_LANES, all);
         Reg::Compares<float, CMPMODE::GE>(notBelow, value, low, all);
         Reg::Compares<float, CMPMODE::LE>(inside, value, high, notBelow);
         Reg::Muls(value, value, scale, all);
@@ -50,7 +50,7 @@ __simd_vf__ inline void FindFloatBins(__ubuf__ int32_t* dst, __ubuf__ X* x, uint
 
 // A float estimate names the nearest edge, and the sign of the remainder says on which side of it the value lies.
 template <typename X>
-__simd_vf__ inline void FindIntegerBins(__ubuf__ int32_t* dst, __ubuf__ X* x, uint16_t registers, int32_t count,
+__simd_vf__ inline void FindIntegerBins(__ubuf__ int32_t* dst, const __ubuf__ X* x, uint16_t registers, int32_t count,
                                         int32_t low, int32_t high, int32_t minusOrigin, int32_t width, float ratio)
 {
     SignedWords value;
@@ -61,7 +61,7 @@ __simd_vf__ inline void FindIntegerBins(__ubuf__ int32_t* dst, __ubuf__ X* x, ui
     Reg::MaskReg notBelow;
     Reg::MaskReg inside;
     for (uint16_t i = 0; i < registers; ++i) {
-        LoadWide(value, x + i * WIDE_LANES, all);
+        LoadWide(value, (__ubuf__ X*)x + i * WIDE_LANES, all);
         Reg::Compares<int32_t, CMPMODE::GE>(notBelow, value, low, all);
         Reg::Compares<int32_t, CMPMODE::LE>(inside, value, high, notBelow);
         Reg::Adds(value, value, minusOrigin, all);
