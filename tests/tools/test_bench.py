@@ -14,7 +14,7 @@ from ascquant.bench.timing import Result, measure
 from ascquant.cases import every_operator
 from ascquant.cases.common.benchmark import COMPILED, Benchmark
 from ascquant.cases.fill import FillCases
-from ascquant.cases.grouped_quant_max import COPY
+from ascquant.cases.grouped_quant_max import COPY, OWN_E4M3FN
 from ascquant.cli import main
 from helpers import raw
 
@@ -31,6 +31,10 @@ def test_the_peers_do_the_same_job(compiled):
                     continue
                 if name == COPY:
                     assert 2 * peer().nbytes == benchmark.bytes_moved
+                elif name == OWN_E4M3FN:
+                    assert raw(peer()[1]) == raw(benchmark.ours()[1])  # amax, which no format changes
+                elif name == "fast-histogram":  # in float64, a value beside an edge may fall the other way
+                    np.testing.assert_allclose(peer().cumsum(), benchmark.ours().cumsum(), atol=1)
                 elif cases.op.name in ALGORITHMS:
                     theirs = peer().clone()
                     torch.testing.assert_close(theirs, benchmark.ours(), rtol=4 * torch.finfo(theirs.dtype).eps, atol=0)

@@ -141,7 +141,7 @@ class GroupQuantCases(GroupedCases):
             inputs = tensors(x, scale, ends, np.array([0.25], np.float32))
             ours = partial(self.function, *inputs, dst_type=f"int{bits}")
             fresh = Benchmark(f"bfloat16 to int{bits}", x.nbytes + x.size * bits // 8 + scale.nbytes, ours)
-            yield fresh.beside(LOOP, 5, _by_loop, limit, *inputs).beside(COMPILED, 1.5, _by_rows, limit, *inputs)
+            yield fresh.beside(LOOP, 5, _by_loop, limit, *inputs).beside(COMPILED, 1.8, _by_rows, limit, *inputs)
 
     def npu_benchmarks(self, rows: int, columns: int, groups: int) -> Iterator[NpuBenchmark]:
         x, scale, ends = activations(rows, columns, groups, 127)

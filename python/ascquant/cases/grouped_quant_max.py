@@ -32,7 +32,7 @@ SPLIT = "op_host/common/split.h"
 SOFT_FLOAT8 = "op_kernel/arch22/float8.h"
 ORACLE = "python/ascquant/oracle/float8.py"
 AMAX_ONLY = ("amax",)
-COPY = "Tensor.copy_, as many bytes"
+COPY, OWN_E4M3FN = "Tensor.copy_, as many bytes", "ascquant, to float8_e4m3fn"
 WIDTH = 128  # elements: whole registers of every input type
 EXACT = np.array([1, -2, 3, -4, 5, -6, 7, -8, 9, -10, 11, -12, 13])  # in every format; 13 is prime to any register
 BUILT_IN_GROUPS = 384
@@ -204,9 +204,10 @@ class GroupedQuantMaxCases(GroupedCases):
         fresh = Benchmark(name, moved, partial(ours, *inputs))
         yield fresh.beside(LOOP, 6, _by_loop, *inputs).beside(COMPILED, 1.5, _by_rows, *inputs)
         given = Benchmark(name + WITH_OUT, moved, partial(ours, *arrays, out=ours(*arrays)))
-        yield given.beside(COPY, 0.65, lambda _, x, y: y.copy_(x), *tensors(*np.ones((2, moved // 2), np.uint8)))
+        yield given.beside(COPY, 0.8, lambda _, x, y: y.copy_(x), *tensors(*np.ones((2, moved // 2), np.uint8)))
         arrays = activations(rows, columns, groups, 15)
         fresh = Benchmark("bfloat16 to hifloat8", moved, partial(ours, *arrays, dst_type="hifloat8"))
+        fresh.beside(OWN_E4M3FN, 0.6, lambda _: ours(*arrays), module="numpy")
         yield fresh.beside("NumPy with en_dtypes", 20, _by_numpy, *arrays, module="en_dtypes")
 
     def npu_benchmarks(self, rows: int, columns: int, groups: int) -> Iterator[NpuBenchmark]:

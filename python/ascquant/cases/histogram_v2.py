@@ -68,6 +68,11 @@ def _centres(count: int, bins: int) -> Host:
     return (np.arange(count) ** 2 % bins + 0.5).astype(np.float32)
 
 
+def _by_fast_histogram(library: Any, x: Host, bins: int) -> Any:
+    """It leaves out the top edge, so that lies a float64 ULP higher."""
+    return library.histogram1d(x, bins, (float(x.min()), np.nextafter(float(x.max()), np.inf))).astype(np.int32)
+
+
 def _by_numpy(numpy: Any, x: Host, bins: int) -> Array:
     return numpy.histogram(x, bins)[0].astype(np.int32)
 
@@ -125,6 +130,9 @@ class HistogramCases(Cases):
         for bins in (100, 2048):
             fresh = Benchmark(f"histc of float32 in {bins} bins", 2 * x.nbytes, partial(ascquant.histc, x, bins))
             fresh.beside("numpy.histogram", 1.5, _by_numpy, x, bins, module="numpy")
+            fresh.beside(
+                "fast-histogram", 2.5 if bins == 2048 else None, _by_fast_histogram, x, bins, module="fast_histogram"
+            )
             yield fresh.beside("torch.histc", 1.5, lambda _, x, bins: x.histc(bins).int(), *tensors(x), bins)
 
     def npu_benchmarks(self, rows: int, columns: int, groups: int) -> Iterator[NpuBenchmark]:
