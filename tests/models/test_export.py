@@ -42,10 +42,6 @@ OTHER_MODULES = ["lm_head", "model.embed_tokens", "model.layers.61.shared_head.h
 ]
 
 
-def flags(family):
-    return ["--no-vllm"] * (family == "gpt_oss")
-
-
 def assert_loads_as_converted(scheme, source="source", kind=AutoModelForCausalLM, **options):
     loaded = models.load("out", **options)
     converted = models.quantize(kind.from_pretrained(source, **options), scheme)
@@ -86,7 +82,7 @@ def test_compressed_tensors_finds_the_weights_under_vllms_names(family, scheme):
                     assert stored == [(codes, (rows, columns)), (descales, (rows, columns // (block or columns)))]
             error, size = torch.cat(pairs, 1).norm(dim=1)
             errors[prefix] = float(error / size)
-    reported = read("out/ascquant.json")["errors"]
+    reported = read("out/ascquant_checkpoint.json")["errors"]
     assert reported == pytest.approx(errors, rel=0.1)
     assert f"{max(reported.values()):.2%}  {max(reported, key=reported.get)}" in printed.split("weights:\n")[1]
     others = {name: each for name, each in tensors_of("source").items() if not re.search(r"\.experts\.|put_lin", name)}
@@ -123,7 +119,7 @@ def test_the_mxfp8_config_excludes_all_but_the_experts():
 @pytest.mark.parametrize("family", FAMILIES)
 def test_the_loaded_model_is_the_one_converted_in_place(family, scheme):
     saved(family)
-    export(scheme, *flags(family))
+    export(scheme)
     assert_loads_as_converted(scheme)
 
 
@@ -133,7 +129,12 @@ def test_the_loaded_model_is_the_one_converted_in_place(family, scheme):
 def test_other_dtypes_and_a_single_file(stored, loaded):
     saved("granitemoe", dtype=stored, changes={"tie_word_embeddings": True}, max_shard_size="1GB")
     export()
-    assert sorted(contents("out")) == ["ascquant.json", "config.json", "generation_config.json", "model.safetensors"]
+    assert sorted(contents("out")) == [
+        "ascquant_checkpoint.json",
+        "config.json",
+        "generation_config.json",
+        "model.safetensors",
+    ]
     assert_loads_as_converted("w8a8", dtype=loaded)
 
 
@@ -142,7 +143,7 @@ def test_weights_of_several_bands(family):
     """A band ends inside the gates, and the next one holds both gates and ups."""
     sizes = {"hidden_size": 1088, "num_hidden_layers": 1, "num_local_experts": 2, "head_dim": 16}
     saved(family, width=1216, changes=sizes)
-    export("mxfp8", *flags(family))
+    export("mxfp8")
     assert_loads_as_converted("mxfp8")
 
 
@@ -186,15 +187,17 @@ def test_the_experts_of_an_extra_prediction_layer_are_quantized_too(family, orig
     assert_loads_as_converted("w8a8")
 
 
-@pytest.mark.parametrize(
-    ("family", "scheme", "width", "reason"),
-    [("gpt_oss", "w8a8", 128, r"\(GptOssExperts\) has biases"), ("mixtral", "mxfp8", 96, "64 and 96, and MXFP8 needs")],
-)
-def test_what_vllm_ascend_cannot_load_is_written_only_on_request(family, scheme, width, reason):
-    saved(family, width=width)
-    assert re.search(f"could not load the result: model.layers.0.mlp.experts .*{reason}", refusal(scheme))
-    export(scheme, "--no-vllm")
-    assert_loads_as_converted(scheme)
+def test_what_vllm_ascend_might_misread_is_written_only_on_request():
+    saved("mixtral", width=96)
+    assert re.search("could not load the result: model.layers.0.mlp.experts .*64 and 96, and MXFP8", refusal("mxfp8"))
+    export("mxfp8", "--no-vllm")
+    assert_loads_as_converted("mxfp8")
+
+
+@pytest.mark.parametrize("family", ["gpt_oss", "mixtral"])
+def test_it_says_that_vllm_ascend_takes_no_biases(family):
+    saved(family)
+    assert ("These experts have biases" in export("w8a8").stderr) == (family == "gpt_oss")
 
 
 def test_bfloat16_rounds_what_transformers_would():
@@ -281,7 +284,7 @@ def test_load_refuses_a_damaged_checkpoint(changes, message):
     saved()
     export()
     if changes.keys() & {"version", "scheme"}:
-        update("out/ascquant.json", **changes)
+        update("out/ascquant_checkpoint.json", **changes)
     else:
         rewrite({name: each for name, each in (tensors_of("out") | changes).items() if each is not None}, "out")
     with pytest.raises(ValueError, match=message):
@@ -290,16 +293,16 @@ def test_load_refuses_a_damaged_checkpoint(changes, message):
 
 def test_load_refuses_another_tools_checkpoint():
     saved()
-    with pytest.raises(ValueError, match=r"source has no ascquant\.json"):
+    with pytest.raises(ValueError, match=r"source has no ascquant_checkpoint\.json"):
         models.load("source")
 
 
 @pytest.mark.parametrize("scheme", SCHEMES)
 def test_an_npu_writes_the_same_checkpoint_and_loads_it(scheme, npu):
     saved("gpt_oss")
-    export(scheme, "--no-vllm", "--device=cpu", destination="expected")
+    export(scheme, "--device=cpu", destination="expected")
     assert not npu.launches
-    assert "on npu:0" in export(scheme, "--no-vllm").stderr
+    assert "on npu:0" in export(scheme).stderr
     assert npu.launches
     assert contents("out") == contents("expected")
     found, expected = models.load("out", device="npu").state_dict(), models.load("out").state_dict()

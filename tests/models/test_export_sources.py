@@ -78,7 +78,7 @@ def test_a_quantized_source_gives_what_its_values_would(kind):
     torch.testing.assert_close(tensors_of("out"), tensors_of("plain"), rtol=0, atol=0)
     assert read("out/config.json") == read("plain/config.json")
     for scheme in "w8a8", "mxfp8":
-        export(scheme, "--no-vllm", destination=scheme)
+        export(scheme, *["--no-vllm"] * (scheme == "mxfp8"), destination=scheme)
         converted = models.quantize(AutoModelForCausalLM.from_pretrained("plain"), scheme)
         assert torch.equal(logits(models.load(scheme)), logits(converted))
 
@@ -87,9 +87,9 @@ def test_a_quantized_source_gives_what_its_values_would(kind):
 @pytest.mark.parametrize("kind", ["fp8", "mxfp4"])
 def test_an_ascend910b_reads_them(kind, scheme, tmp_path):
     SOURCES[kind]()
-    export(scheme, "--no-vllm", destination="expected")
+    export(scheme, destination="expected")
     with npu_stand_in.installed(tmp_path, "Ascend910B3", ["ascend910b"]) as npu:
-        export(scheme, "--no-vllm")
+        export(scheme)
         assert npu.launches
     assert contents("out") == contents("expected")
 
@@ -203,7 +203,7 @@ def test_side_files_are_kept_from_a_snapshot_of_links():
     before = contents("blobs")
     assert "hf_quant_config.json, notes.txt, original, " in export().stdout
     found = {name: data for name, data in contents("out").items() if not name.startswith("model")}
-    assert set(found) == {*kept, "ascquant.json", "config.json", "generation_config.json"}
+    assert set(found) == {*kept, "ascquant_checkpoint.json", "config.json", "generation_config.json"}
     assert all(found[name] == name.encode() and not Path("out", name).is_symlink() for name in kept)
     assert contents("blobs") == before
 

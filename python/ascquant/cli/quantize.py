@@ -49,6 +49,8 @@ def _run(job: "Export", device: "torch.device") -> "Report | None":
         console.out(printable(prefix + text), highlight=False)
 
     say(f"Converting {len(job.share)} of {len(job.shards)} shards to {job.scheme}, on {device}.")
+    if job.caveat and ranks.own == 0:
+        say(job.caveat)
     columns = progress.BarColumn(), progress.DownloadColumn(), progress.TimeRemainingColumn()
     is_shown = console.is_terminal and ranks.own == 0
     with progress.Progress(*columns, console=console, transient=True, disable=not is_shown) as bar:

@@ -121,7 +121,7 @@ class Export:
         chosen = None if scheme == UNQUANTIZED else find_scheme(scheme)
         self.folder = Folder(locate(source))
         self.staging.require_apart_from(self.folder.path)
-        steps, is_misread = plan(self.folder, chosen, for_vllm)
+        steps, is_misread, self.caveat = plan(self.folder, chosen, for_vllm)
         self.shards = _divide(self.folder, steps)
         self.share = self.shards[ranks.own :: ranks.total]
         self.config = _config(self.folder, chosen, is_misread)

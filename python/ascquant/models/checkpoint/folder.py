@@ -15,7 +15,8 @@ from huggingface_hub.errors import HFValidationError
 from huggingface_hub.utils import validate_repo_id  # type: ignore[attr-defined]
 from safetensors import SafetensorError, safe_open
 
-CONFIG, SINGLE, INDEX, MANIFEST = "config.json", "model.safetensors", "model.safetensors.index.json", "ascquant.json"
+CONFIG, SINGLE, INDEX = "config.json", "model.safetensors", "model.safetensors.index.json"
+MANIFEST = "ascquant_checkpoint.json"
 PICKLES = ("*.bin", "*.pt", "*.pth", "*.ckpt", "*.pkl")
 WEIGHTS = (*PICKLES, "*.safetensors", "*.gguf", "*.h5", "*.msgpack", "*.onnx", "*.onnx_data", "*.ot", "*.distcp")
 # They describe the source's weights. vllm-ascend would believe a quant_model_description.json over config.json.

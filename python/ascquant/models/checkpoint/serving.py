@@ -38,11 +38,19 @@ def unservable(reason: str) -> CheckpointError:
 
 
 def require_servable(experts: Experts, scheme: Scheme) -> None:
-    if experts.module.has_bias:
-        raise unservable(f"{experts} has biases, and its quantized experts have none")
     _, hidden, width = experts.weight(DOWN).shape
     if scheme.scaling == "mx" and (hidden % 64 or width % 64):
         raise unservable(f"{experts} has the sizes {hidden} and {width}, and MXFP8 needs multiples of 64")
+
+
+def caveat(layers: list[Experts]) -> str:
+    """Why vllm-ascend stops at a result that is sound. Its loader raises at the first such bias."""
+    if not any(experts.module.has_bias for experts in layers):
+        return ""
+    return (
+        "These experts have biases, which vllm-ascend's quantized experts lack. models.load reads this checkpoint; "
+        "to serve the model with vllm-ascend, choose --scheme bfloat16."
+    )
 
 
 def quantization_config(scheme: Scheme) -> dict[str, Any]:

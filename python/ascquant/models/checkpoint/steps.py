@@ -116,6 +116,7 @@ Step = Keep | Quantize
 class Plan(NamedTuple):
     steps: list[Step]  # in the order of the source's bytes
     is_misread: bool = False  # from_pretrained would drop the descales, or fill the experts with random numbers
+    caveat: str = ""
 
 
 def _to_bfloat16(folder: Folder) -> list[Step]:
@@ -176,4 +177,4 @@ def plan(folder: Folder, scheme: Scheme | None, for_vllm: bool) -> Plan:
 
     steps = [step(weight) for weight in weights]
     is_known = any(isinstance(each, Quantize) and skeleton.merges(each.names(0)[0]) for each in steps)
-    return Plan(steps, is_misread=scheme.scaling == "mx" or not is_known)
+    return Plan(steps, is_misread=scheme.scaling == "mx" or not is_known, caveat=serving.caveat(skeleton.layers))
