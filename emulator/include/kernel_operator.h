@@ -68,10 +68,14 @@
 #if AQ_CHECKED
 #include "../kernel/compat/assertions.h"
 #include "../kernel/compat/operators.h"
+#include "../kernel/compat/pointers.h"
 #include "../kernel/compat/scalar.h"
 #include "../kernel/compat/shape_info.h"
 #include "../kernel/compat/std.h"
 #include "../kernel/compat/tensor_list.h"
 #include "../kernel/compat/utils.h"
+#if __NPU_ARCH__ == 3510
+#include "../kernel/compat/reg_intrinsics.h"
+#endif
 #endif
 #endif

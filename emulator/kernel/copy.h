@@ -50,10 +50,10 @@ AQ_INLINE void CopyToGm(uint8_t* gm, const uint8_t* ub, size_t bytes, size_t adv
     }
 }
 
-// The ascend950 copies any type. The ascend910b's pages omit int4b_t, which its header copies as bytes.
+// The ascend950 copies any type. The ascend910b's pages omit int4b_t and bool, which its header copies as bytes.
 template <typename T>
 constexpr bool IS_COPYABLE =
-    ARCH == 3510 || (ARCH == 2201 && IS_ONE_OF<T, bfloat16_t, int4b_t>) ||
+    ARCH == 3510 || (ARCH == 2201 && IS_ONE_OF<T, bfloat16_t, int4b_t, bool>) ||
     IS_ONE_OF<T, int8_t, uint8_t, int16_t, uint16_t, half, int32_t, uint32_t, float, int64_t, uint64_t, double>;
 
 // The pieces of one copy. All is in bytes, and a pitch runs from one piece's start to the next one's.

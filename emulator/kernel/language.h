@@ -54,10 +54,12 @@ namespace aqemu {
 template <KernelMetaType type>
 AQ_INLINE void DeclareKernelType()
 {
-    static_assert(
-        ARCH == 2002 ? type == KERNEL_TYPE_AICORE : type == KERNEL_TYPE_AIV_ONLY || type == KERNEL_TYPE_MIX_AIV_1_0,
-        "this SoC lacks this kernel type, or it needs cube cores, which are not emulated");
-    if constexpr (CHECKED) {
+    // CANN passes over the ascend310p's MIX_VECTOR_CORE on other SoCs.
+    static_assert(type == KERNEL_TYPE_MIX_VECTOR_CORE ||
+                      (ARCH == 2002 ? type == KERNEL_TYPE_AICORE
+                                    : type == KERNEL_TYPE_AIV_ONLY || type == KERNEL_TYPE_MIX_AIV_1_0),
+                  "this SoC lacks this kernel type, or it needs cube cores, which are not emulated");
+    if constexpr (CHECKED && type != KERNEL_TYPE_MIX_VECTOR_CORE) {
         Sanitizer().declaredVectorOnly = type == KERNEL_TYPE_AIV_ONLY;
     }
 }

@@ -33,6 +33,10 @@ AQ_INLINE constexpr uint16_t NearestCode(double value)
     return sign | (((field - 1) << mantissaBits) + steps);
 }
 
+// As with CANN's compiler, a call is an error only if it can run: kernels have it in the dead branch of a plain `if`.
+[[gnu::error("this SoC's scalar unit cannot convert a bfloat16_t or compute with it: use ToFloat")]] float
+ConvertBfloat16();
+
 // A constructor takes a value. BitCast makes one of these from its code.
 template <typename T, int mantissaBits>
 struct Float16 {
@@ -46,8 +50,9 @@ struct Float16 {
     // Not marked AQ_INLINE, like all that takes `this` below: the object may lie in GM or UB, where reads are watched.
     operator float() const
     {
-        static_assert(mantissaBits == 10 || __NPU_ARCH__ == 3510,
-                      "this SoC's scalar unit cannot convert a bfloat16_t or compute with it: use ToFloat");
+        if constexpr (mantissaBits != 10 && __NPU_ARCH__ != 3510) {
+            return ConvertBfloat16();
+        }
         const U32 code = {bits};
         return (mantissaBits == 10 ? DecodeHalf(code) : DecodeBfloat16(code))[0];
     }

@@ -35,6 +35,10 @@ VALUES = {
     "auto b = a[64]; Duplicate(a, 3.f, 128); b = b * a; b = b - a; r = b(63)": 6,
     "auto b = a[64].ReinterpretCast<int>(); Duplicate(b, 0x50003, 64); b = b | b; r = b(63)": 0x50003,
     "auto bits = a.ReinterpretCast<uint8_t>(); Duplicate(a, 1.f, 128); bits = a[64] >= a[64]; r = bits(0)": 255,
+    "void (*f)(const Floats&, const Floats&, const Floats&, uint64_t, uint8_t, const BinaryRepeatParams&) = Mul;"
+    "void (*g)(const Floats&, const Floats&, const float&, uint64_t, uint8_t, const UnaryRepeatParams&) = Adds<float>;"
+    "DuplicateImpl((float*)a.GetPhyAddr(), 3.f, 8); f(a, a, a, 8, 1, {}); g(a, a, 1, 8, 1, {}); r = a(7)": 10,
+    "r = sizeof(n) == 1 ? float(*(bfloat16_t*)out) : 4.f": 4,
     "Duplicate(buffer.AllocTensor<float>(), 6.f, 8); r = buffer.DeQue<float>()(7)": 6,
     "auto t = queue.AllocTensor<float>(); queue.EnQue(t); queue.FreeBuffer(queue.DeQue());r = queue.HasIdleBuffer()": 1,
     "auto t = queue.AllocTensor<int64_t>(); DataCopyGM2UBImpl((int64_t*)t.GetPhyAddr(), out + 4, {1, 1, 0, 0});"
@@ -66,8 +70,10 @@ STATEMENTS = [*VALUES, *FAULTS]
 SOURCE = """
 #include "kernel_operator_list_tensor_intf.h"
 #include <adv_api/math/erf.h>
+using Floats = LocalTensor<float>;
 __global__ __aicore__ void run(__gm__ int64_t* out, GM_ADDR optional, GM_ADDR list, int which, uint64_t n)
 {
+    KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_VECTOR_CORE);
     TPipe pipe;
     TBuf<> buffer;
     TQue<TPosition::VECCALC, 1> queue;
@@ -78,36 +84,44 @@ __global__ __aicore__ void run(__gm__ int64_t* out, GM_ADDR optional, GM_ADDR li
     switch (which) { CASES }
     *out = r;
 }
+void OnTheHost(void* stream) { run<<<8, nullptr, stream>>>(nullptr, nullptr, nullptr, 0, 0); }
 """.replace("CASES", "\n".join(f"case {index}: {{ {text}; break; }}" for index, text in enumerate(STATEMENTS)))
-each_soc = pytest.mark.parametrize("soc", ["ascend950", "ascend910b"])
 
 
-def result(statement, soc, out=None):
+@pytest.fixture(scope="module", params=["ascend950", "ascend910b"])
+def kernel(request):
+    return kernels.build(SOURCE, request.param)
+
+
+def result(statement, kernel, out=None):
     out = np.arange(8) if out is None else out
     tensors = [np.zeros((1, 2), np.int32), np.arange(6, dtype=np.int32).reshape(2, 3)]
-    kernels.build(SOURCE, soc)(out, ABSENT, tensors, STATEMENTS.index(statement), 2**56 + 32)
+    kernel(out, ABSENT, tensors, STATEMENTS.index(statement), 2**56 + 32)
     return out
 
 
-@each_soc
 @pytest.mark.parametrize(("statement", "value"), VALUES.items(), ids=range(len(VALUES)))
-def test_values(soc, statement, value):
-    assert result(statement, soc)[0] == value
+def test_values(kernel, statement, value):
+    assert result(statement, kernel)[0] == value
 
 
-@each_soc
 @pytest.mark.parametrize(("statement", "fault"), FAULTS.items(), ids=range(len(FAULTS)))
-def test_faults(soc, statement, fault):
+def test_faults(kernel, statement, fault):
     with kernels.fault(*fault):
-        result(statement, soc)
+        result(statement, kernel)
 
 
-def test_an_output_must_be_written_whole():
-    assert result(STATEMENTS[0], "ascend950", Output(np.zeros(1, np.int64))).array[0] == 262
+def test_only_the_950_converts_a_scalar_bfloat16():
+    with pytest.raises(CompileError, match=r"(?s)cpp:\d+:.*use ToFloat"):
+        kernels.build("__global__ void run(float* x, bfloat16_t* y) { *x = *y; }", "ascend910b")
+
+
+def test_an_output_must_be_written_whole(kernel):
+    assert result(STATEMENTS[0], kernel, Output(np.zeros(1, np.int64))).array[0] == 262
     with kernels.fault("uninitialised", "byte 8 of argument 0 was never written"):
-        result(STATEMENTS[0], "ascend950", Output(np.zeros(2, np.int64)))
+        result(STATEMENTS[0], kernel, Output(np.zeros(2, np.int64)))
     with pytest.raises(ValueError, match="argument 0 is an Output, so it must be an array that can be written"):
-        result(STATEMENTS[0], "ascend950", Output(bytes(8)))
+        result(STATEMENTS[0], kernel, Output(bytes(8)))
 
 
 CASTS = """
@@ -120,11 +134,14 @@ template <typename T> __simd_vf__ void Convert(__ubuf__ T* ub)
                                                RoundMode::CAST_CEIL};
     Reg::RegTensor<int32_t> whole;
     Reg::RegTensor<float> real;
-    Reg::MaskReg all = Reg::CreateMask<float>(), some = Reg::CreateMask<float, Reg::MaskPattern::VL2>();
+    uint32_t two = 2;
+    vector_bool all = pset_b32(PAT_ALL), some = plt_b32(two, POST_UPDATE);
     LOAD(whole, ub);
     Reg::Cast<float, int32_t, TRAIT>(real, whole, all);
     Reg::Cast<int32_t, float, MERGING>(whole, real, some);
     Reg::StoreAlign(ub, whole, all);
+    mem_bar(VST_VLD);
+    LOAD((Reg::RegTensor<int>&)real, ub);
 }
 template <typename T> void Fetch(const LocalTensor<int>& ub, const GlobalTensor<int>& gm)
 {

@@ -75,10 +75,9 @@ STATEMENTS = {
         "SetCtrlSpr<60, 60>(0)": "does not expose these CTRL bits",
         "ResetCtrlSpr<48, 48>()": "only the ascend950 has ResetCtrlSpr",
         "GetVecLen()": "GetVecLen",
-        "DataCopyPad(GlobalTensor<bool>(), LocalTensor<bool>(), DataCopyParams())": "no DataCopyPad for this",
+        "DataCopyPad(GlobalTensor<__int128>(), LocalTensor<__int128>(), DataCopyParams())": "no DataCopyPad for this",
         "DataCopyPad<int, PaddingMode::Compact>({}, {}, DataCopyParams())": "has DataCopyPad's Compact mode",
         "SetPadValue<int, TPosition::GM>(1)": "SetPadValue's position",
-        "float c = bfloat16_t(1)": "use ToFloat",
     },
     "ascend310p": {
         **OLDER_STATEMENTS,

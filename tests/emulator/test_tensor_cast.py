@@ -92,6 +92,8 @@ def calls(soc):
     table["unscaled"] = "Cast(OPERANDS(half, int32_t), mode, count)"
     table["scaled"] = "SetDeqScale(half(0.375)); Cast(OPERANDS(half, int32_t), mode, count)"
     table["leading"] = "Cast(OPERANDS(float, half), mode, uint64_t(count), 2, {1, 2, 16, 1})"
+    table["in place"] = "DataCopy(b[count], a, 256); PipeBarrier<PIPE_ALL>(); Cast(b.ReinterpretCast<float>(), "
+    table["in place"] += "b[count].ReinterpretCast<half>(), mode, 128)"
     table["bits"] = "Cast(OPERANDS(half, float), mode, alternate, 2, {1, 1, 4, 8})"
     if soc == "ascend950":
         for source, target in (("complex32", "complex64"), ("complex64", "complex32"), ("complex64", "complex64")):
@@ -152,6 +154,13 @@ def test_a_repeat_has_the_lanes_of_the_wider_type(soc):
     expected = np.full(SIZE, 0x55, np.uint8).view(np.float16)
     expected[:128:2] = x[:128:2]
     assert np.array_equal(cast(soc, "bits", x.astype(np.float32), "NONE", 0).view(np.float16), expected)
+
+
+@pytest.mark.parametrize("soc", TABLES)
+def test_a_source_may_lie_in_the_upper_half_of_its_wider_result(soc):
+    x = np.arange(128, dtype=np.float16)
+    assert np.array_equal(cast(soc, "in place", x, "NONE", 256).view(np.float32)[:128], x)
+    assert_fault("argument", soc, "in place", x, "NONE", 224)
 
 
 def test_only_elements_that_are_converted_must_be_defined():

@@ -32,7 +32,8 @@ RULES = {
     "unchosen": f"Select(d, bits, a, blank, {TENSOR_MODE}, 16)",
     "unset": "Select(d, bits, a, 1, {})",
     "short mask": f"Select(d, bits[4064], a, b, {TENSOR_MODE}, p[0])",
-    "scratch": "LocalTensor<uint8_t> last(TPosition::VECCALC, p[1], 32); Select(d, bits, a, b, SELMODE(p[0]), 8)",
+    "scratch": "LocalTensor<uint8_t> last(TPosition::VECCALC, p[1], 32); if (p[2] == 0) last(0) = 1;"
+    "Select(d, bits, a, b, SELMODE(p[0]), 8); if (p[2] == 1) last(0) = 1",
 }
 
 
@@ -144,7 +145,9 @@ def test_select_needs_the_end_of_ub_before_the_950(bench):
     bench("scratch", "float32", p=[2, start - 32])
     if bench.soc != "ascend950":
         bench("scratch", "float32", p=[0, start])
-        bench.refuses("resource", "Select needs the last 8192 bytes", "scratch", "float32", p=[2, start])
+        for when in (0, 1):
+            bench.refuses("resource", "Select needs the last 8192 bytes", "scratch", "float32", p=[2, start, when])
+        bench("scratch", "float32", p=[2, start, 2])  # a buffer that reaches there, and leaves it alone
 
 
 @on(["ascend950"])

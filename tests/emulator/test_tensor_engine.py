@@ -66,7 +66,7 @@ def test_a_count_resets_the_mask_before_the_950(bench):
     assert_result(bench("after count", "int32", A, B, p=[0, 1, *DENSE]), slice(count), (A + B)[:count])
 
 
-@pytest.mark.parametrize(("form", "p"), [("count", [0]), ("leading", [0, 1, *DENSE]), ("leading", [64, 256, *DENSE])])
+@pytest.mark.parametrize(("form", "p"), [("count", [0]), ("leading", [0, 1, *DENSE]), ("leading", [64, 0, *DENSE])])
 def test_only_the_910b_promises_that_nothing_does_nothing(bench, form, p):
     if bench.soc == "ascend910b":
         assert_result(bench(form, "int32", A, B, p=p), [], [])

@@ -55,6 +55,8 @@ AQ_INLINE int64_t sflbits(int64_t value) { return value == 0 || value == -1 ? -1
 AQ_INLINE uint64_t sbitset0(uint64_t value, int64_t bit) { return value & ~(1ULL << bit); }
 AQ_INLINE uint64_t sbitset1(uint64_t value, int64_t bit) { return value | 1ULL << bit; }
 
+AQ_INLINE int32_t get_repeat_ceiling(int32_t count, int32_t perRepeat) { return (count + perRepeat - 1) / perRepeat; }
+
 AQ_INLINE int64_t get_block_idx() { return AscendC::GetBlockIdx(); }
 AQ_INLINE int64_t get_block_num() { return AscendC::GetBlockNum(); }
 AQ_INLINE int64_t get_subblockid() { return AscendC::GetSubBlockIdx(); }

@@ -1,7 +1,6 @@
 // AscendCUtils, the system workspace, and other helpers that kernels borrow from CANN's implementation.
 #pragma once
 
-#include "../copy.h"
 #include "../vec/reduce.h"
 #include "constants.h"
 #include "scalar.h"
@@ -68,21 +67,6 @@ AQ_INLINE int64_t GetAccVal()
     return sum.defined[3] != 0 ? GetScalarBitcodeValue(GetAccVal<float>()) : GetScalarBitcodeValue(GetAccVal<half>());
 }
 #endif
-
-// DataCopy between bare pointers.
-#define AQ_BARE_COPY(Name, ubSide, gmSide, ...)                                                                 \
-    template <typename T>                                                                                       \
-    AQ_INLINE void Name(T* dst, T* src, const DataCopyParams& params)                                           \
-    {                                                                                                           \
-        auto* data = reinterpret_cast<uint8_t*>(ubSide);                                                        \
-        const LocalTensor<T> ub(aqemu::LocalView{data, data, data + aqemu::Sanitizer().RoomFrom(#Name, data)}); \
-        GlobalTensor<T> gm;                                                                                     \
-        gm.SetGlobalBuffer(gmSide);                                                                             \
-        DataCopy(__VA_ARGS__, params);                                                                          \
-    }
-AQ_BARE_COPY(DataCopyGM2UBImpl, dst, src, ub, gm)
-AQ_BARE_COPY(DataCopyUB2GMImpl, src, dst, gm, ub)
-#undef AQ_BARE_COPY
 
 struct AscendCUtils {
     AQ_INLINE static int32_t GetBitSize(int32_t byteSize) { return byteSize * ONE_BYTE_BIT_SIZE; }

@@ -91,6 +91,7 @@ constexpr Config DEFAULT_CONFIG = {};
     }                                                                                                         \
     }
 
+// The last form has CANN's exact signature, for a kernel that takes its address. No call can deduce Void.
 #define AQ_ALL_FORMS(Name, arity, kind, ...)                                                            \
     AQ_COUNTED(Name, arity, kind, __VA_ARGS__)                                                          \
     namespace AscendC {                                                                                 \
@@ -100,6 +101,12 @@ constexpr Config DEFAULT_CONFIG = {};
     {                                                                                                   \
         aqemu::vec::Name##Of<T, false AQ_##kind##_METHOD>(                                              \
             aqemu::vec::Repeated<isSetMask>(mask, repeatTime, repeatParams), AQ_##arity##_ARGUMENTS);   \
+    }                                                                                                   \
+    template <typename T, bool isSetMask = true, typename Void>                                         \
+    AQ_INLINE Void Name(AQ_##arity##_PARAMETERS, uint64_t mask, uint8_t repeatTime,                     \
+                        const AQ_##arity##_STRIDES& repeatParams)                                       \
+    {                                                                                                   \
+        Name<T, isSetMask>(AQ_##arity##_ARGUMENTS, mask, repeatTime, repeatParams);                     \
     }                                                                                                   \
     }
 

@@ -111,7 +111,8 @@ public:
     }
 
     // In one repeat a source and the destination coincide or are apart, and a narrower result may start where its
-    // source does. Repeats are pipelined, so none may read an earlier one's result, unless the instruction accumulates.
+    // source does. A wider one may end where its source does, which CANN's own check of Cast allows. Repeats are
+    // pipelined, so none may read an earlier one's result, unless the instruction accumulates.
     AQ_INLINE void CheckOverlap(const Operand& dst, const Operand& src, bool accumulates = false) const
     {
         if (repeats == 0 || dst.tensor.bufferEnd <= src.tensor.data || src.tensor.bufferEnd <= dst.tensor.data) {
@@ -139,7 +140,9 @@ public:
                 const bool coincide = src.kind == Operand::VECTOR && dst.bits <= src.bits &&
                                       Address(dst, repeat, first) == Address(src, repeat, first) &&
                                       Address(dst, repeat, last) == Address(src, repeat, last);
-                AQ_CHECK(coincide || !written.Meets(ub, bytes), ARGUMENT,
+                const bool trails = src.kind == Operand::VECTOR && dst.bits > src.bits &&
+                                    Address(dst, repeat, (at + bytes) * dst.bits / src.bits - 1) < ub + bytes;
+                AQ_CHECK(coincide || trails || !written.Meets(ub, bytes), ARGUMENT,
                          "%s has a source and a destination that overlap in part, in repeat %u", name, repeat);
             });
             if (accumulates) {

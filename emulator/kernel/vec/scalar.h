@@ -20,11 +20,18 @@
         Name##Of<T, false>(Repeated<isSetMask>(mask, repeatTime, repeatParams), dst, src, Value(scalarValue));        \
     }
 
-#define AQ_ON_THE_RIGHT(Name)                                               \
-    namespace AscendC {                                                     \
-    AQ_SCALAR_FORMS(Name, T, typename T, bool isSetMask = true)             \
-    AQ_SCALAR_FORMS(Name, U, typename T, typename U, bool isSetMask = true, \
-                    std::enable_if_t<std::is_same_v<T, U>, bool> = true)    \
+// The form with Void is for a kernel that takes the address, as in arithmetic.h.
+#define AQ_ON_THE_RIGHT(Name)                                                                                      \
+    namespace AscendC {                                                                                            \
+    AQ_SCALAR_FORMS(Name, T, typename T, bool isSetMask = true)                                                    \
+    template <typename T, bool isSetMask = true, typename Void>                                                    \
+    AQ_INLINE Void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const T& scalarValue, uint64_t mask, \
+                        uint8_t repeatTime, const UnaryRepeatParams& repeatParams)                                 \
+    {                                                                                                              \
+        Name<T, isSetMask>(dst, src, scalarValue, mask, repeatTime, repeatParams);                                 \
+    }                                                                                                              \
+    AQ_SCALAR_FORMS(Name, U, typename T, typename U, bool isSetMask = true,                                        \
+                    std::enable_if_t<std::is_same_v<T, U>, bool> = true)                                           \
     }
 
 #define AQ_EITHER_SIDE_TEMPLATE                                      \

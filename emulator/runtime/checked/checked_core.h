@@ -96,7 +96,8 @@ public:
     // A queue's buffer is out of use while it is free, and holds nothing when it is handed out.
     virtual void SetBufferFree(const void* buffer, bool free) = 0;
     virtual void RemoveExclusiveBuffers() = 0;
-    // The current instruction overwrites this much at the end of UB, so no buffer may lie there.
+    // The current instruction overwrites this much at the end of UB, so a buffer that reaches there must leave it
+    // unused.
     virtual void RequireScratch(uint32_t bytes) = 0;
 
     virtual void SetFlag(Pipe from, Pipe to, int id) = 0;

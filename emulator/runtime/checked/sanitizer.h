@@ -94,6 +94,7 @@ private:
     // ub.cpp
     uint64_t UbOffset(const void* address, size_t bytes);
     uint64_t RoomInBuffer(const void* address);
+    [[noreturn]] void ReportScratch();
     void TouchUb(uint64_t offset, size_t bytes, Effect effect);
     void CheckUb(uint64_t offset, size_t bytes, Effect effect);
     void ScalarUbAccess(const void* address, size_t bytes, Effect effect);
@@ -133,6 +134,8 @@ private:
 
     History ubHistory_;
     std::map<uint64_t, Buffer> buffers_;
+    uint64_t scratchBegin_ = UB_SPAN;  // where a buffer reaches into what an instruction has used as scratch
+    const Site* scratchUser_ = nullptr;
 
     std::optional<std::tuple<Access, Access, uint64_t>> overwrite_;  // the read, the write and the place
     bool onTrial_ = false;

@@ -60,6 +60,7 @@ void CoreSanitizer::RemoveBuffer(const void* address)
 
 void CoreSanitizer::RemoveExclusiveBuffers()
 {
+    scratchBegin_ = UB_SPAN;
     for (auto each = buffers_.begin(); each != buffers_.end();) {
         each = each->second.exclusive ? buffers_.erase(each) : std::next(each);
     }
@@ -69,10 +70,23 @@ void CoreSanitizer::RequireScratch(uint32_t bytes)
 {
     for (const auto& [offset, buffer] : buffers_) {
         if (buffer.end > ubBytes - bytes) {
-            Fail(fault::RESOURCE, "%s needs the last %u bytes of UB, from %u, and a buffer ends at %lu",
-                 current_.site->name, bytes, ubBytes - bytes, buffer.end);
+            scratchUser_ = current_.site;
+            scratchBegin_ = ubBytes - bytes;
+            const uint8_t* defined = ub_.defined;
+            if (std::any_of(defined + std::max(offset, scratchBegin_), defined + buffer.end,
+                            [](uint8_t bits) { return bits != 0; })) {
+                ReportScratch();
+            }
         }
     }
+}
+
+void CoreSanitizer::ReportScratch()
+{
+    Stop(fault::RESOURCE,
+         Format("%s needs the last %lu bytes of UB, from %lu, and the kernel uses them", scratchUser_->name,
+                ubBytes - scratchBegin_, scratchBegin_),
+         scratchUser_ == current_.site ? nullptr : scratchUser_);
 }
 
 uint64_t CoreSanitizer::UbOffset(const void* address, size_t bytes)
@@ -130,6 +144,9 @@ void CoreSanitizer::CheckUb(uint64_t offset, size_t bytes, Effect effect)
     if (const auto buffer = Holder(buffers_, offset); buffer != buffers_.end() && buffer->second.freedAt != nullptr) {
         Stop(fault::QUEUE, Format("%s uses a queue's buffer that is not allocated", current_.site->name),
              buffer->second.freedAt);
+    }
+    if (offset + bytes > scratchBegin_) {
+        ReportScratch();
     }
     current_.effect = effect;
     if (!KeepsHistory()) {

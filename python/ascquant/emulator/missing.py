@@ -17,7 +17,7 @@ HEADERS = {
     r"|((impl/)?basic_api/)?(reg_compute/|micro_api/)?kernel_(operator_\w+_(intf|impl)|struct_\w+|(micro|reg_compute)\w+"
     r"|(basic|vec|cube|operator|prof_trace)_intf|base_types|common|event|log|macros|reg|tensor|tpipe|type|utils)"
     r"|(impl/)?(basic_api/)?dav_\w+/kernel_operator_\w+_impl"
-    r"|(simt_api|c_api|tensor_api|utils/(std|debug|base))/.+": "kernel_operator.h",
+    r"|(simt_api|c_api|tensor_api|utils/(std|debug|base))/.+|toolchain/slog": "kernel_operator.h",
 }
 
 NAME = r"[\u2018'](?:[\w:]*::)?(\w+)(?:<.*>)?[\u2019']"

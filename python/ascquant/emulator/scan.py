@@ -51,8 +51,10 @@ class Scan:
         self._expands_key = "#define TILING_KEY_VAR " in preprocessed
 
     def tested_keys(self) -> list[int]:
+        """Empty if one of them is a variable, whose value only the compiler knows."""
         tests = [*calls(self.text, "TILING_KEY_IS"), *calls(self.text, "TILING_KEY_LIST")]
-        return sorted({key for test in tests for each in test if (key := number(each)) is not None})
+        keys = {number(each) for test in tests for each in test}
+        return [] if None in keys else sorted(key for key in keys if key is not None)
 
     def needs_constant_key(self) -> bool:
         as_constant = self._expands_key or re.search(r"\bconstexpr\b[^;{]*\bTILING_KEY_(IS|LIST)\b", self.text)

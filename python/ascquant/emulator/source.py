@@ -15,6 +15,8 @@ from .template_keys import Selection, Value, template_keys
 # A number, or the values of a template tiling key's parameters by name.
 TilingKey = int | Mapping[str, Value]
 
+LAUNCH = re.compile(r"<<<[^;<\"]+?>>>(?=\s*\()")
+
 
 def _listing(items: Sequence[object]) -> str:
     return ", ".join(map(str, items[:12])) + ", ..." * (len(items) > 12)
@@ -28,6 +30,11 @@ class Source:
         self.options = [*(f"-D{name}={value}" for name, value in macros.items()), *(f"-I{each}" for each in folders)]
         structs = kernel_side(tiling, folders, lambda text: preprocess(text, soc, self.options)) if tiling else ""
         self._body = f'{structs}#include "{path}"\n'
+        # Host code beside a kernel may launch it, in a syntax that g++ lacks. That code never runs here.
+        text = path.read_text(encoding="utf-8-sig", errors="replace")
+        if (plain := LAUNCH.sub(lambda launch: "\n" * launch[0].count("\n"), text)) != text:
+            self._body = f'{structs}#line 1 "{path}"\n{plain}\n#line 1 "aq_entry.cpp"\n'
+            self.options.append(f"-iquote{path.parent}")
         self._first = self._scan(0)
 
     def _scan(self, key: int) -> Scan:
