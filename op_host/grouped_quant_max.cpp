@@ -38,7 +38,6 @@ ge::graphStatus Tile(gert::TilingContext& context, AqGroupedQuantMaxTiling& tili
     AQ_REQUIRE(isHifloat8 ? tiling.hybrid || mode == "round" : mode == "rint", "round_mode is %s; %s", mode.c_str(),
                isHifloat8 ? "hifloat8 takes round or hybrid" : "the FP8 types take rint");
 
-    static_assert(MAX_TILE <= HIFLOAT8_ENCODER_LENGTH);
     const UbNeed encoder = isHifloat8 && !HasRegisterApi(context) ? Hifloat8EncoderUb(tiling.hybrid) : UbNeed{};
     const int64_t elementsPerStart = isHifloat8 ? 500 : 1500;
     return SplitGroupTiles(context, QueuesUb(1) + encoder + UbNeed{0, GROUP_SCALES_BYTES}, elementsPerStart,

@@ -92,7 +92,8 @@ public:
         if constexpr (BITS<format> == 16) {
             Ordered(count).Cast(As<Either<format == Format::F16, half, bfloat16_t>>(dst), values, RoundMode::CAST_RINT);
         } else if constexpr (format == Format::HIF8) {
-            hifloat8_.template Encode<false>(dst, values, count);
+            Ordered(count).Adds(values, values, 0.0f);  // makes a signalling NaN quiet
+            hifloat8_.Encode(dst, values, count);
         } else {
             if constexpr (format == Format::E4M3) {
                 const float prescale = PRESCALE<format>;
@@ -104,7 +105,7 @@ public:
 
 private:
     uint32_t length_;
-    Hifloat8Encoder hifloat8_;
+    Hifloat8Encoder<false> hifloat8_;
     Tile<int16_t> steps_;
 };
 

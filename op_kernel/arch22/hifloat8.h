@@ -6,130 +6,136 @@
 
 namespace aq {
 
-// The values are narrowed once, to 16 bits that still decide the rounding, so that each instruction takes twice the
-// lanes.
-//
-// An instruction takes twice as long if its two sources share banks of UB, or if it writes where it is about to read.
-// So each has one source among the encoder's own buffers and one in the place of the values. No banks are shared if
-// the values' buffer is allocated soon after Init's. It then lies 256 bytes out of step, and mostly in another 64 KiB.
+// Ties go away from zero, so a float's sign, exponent and top 4 bits of mantissa decide its code. A Gather from a table
+// of those takes half the time of the arithmetic for hifloat8's tapered fields, which only fills the table.
+template <bool saturates>
 class Hifloat8Encoder {
 public:
-    // The length is a multiple of 64, and at most HIFLOAT8_ENCODER_LENGTH.
+    // The length is a multiple of 64. Saturation turns NaN into 0; without it, an overflow takes the code after the
+    // largest value. The chip's own saturation mode makes no difference.
     __aicore__ inline void Init(TPipe& pipe, uint32_t length, bool hybrid)
     {
-        const UbNeed need = Hifloat8EncoderUb(hybrid);
         length_ = length;
         hybrid_ = hybrid;
-        narrow_ = Allocate<int16_t>(pipe, need.For(length));
-        code_ = narrow_[length];
-        isNumber_ = As<uint8_t>(narrow_)[need.For(length) - need.For(0)];
+        table_ = Allocate<half>(pipe, Hifloat8EncoderUb(hybrid).For(length));
+        scratch_ = As<int32_t>(table_[2 * MAGNITUDES]);
+        FillTable();
     }
 
-    // Overwrites the values, up to the next multiple of 256. Saturation turns NaN into 0; without it, an overflow takes
-    // the code after the largest value. The chip's own saturation mode makes no difference.
-    template <bool saturates>
+    // Overwrites the values. Each NaN must be a quiet one, as the results of arithmetic are: the table cannot tell
+    // every signalling NaN from inf.
     __aicore__ inline void Encode(const Tile<uint8_t>& codes, const Tile<float>& values, uint32_t count) const
     {
-        constexpr int32_t LARGEST = FloatBits(15, saturates ? 0 : 4);
         const Ordered v(count);
-        const Tile<int16_t> a = As<int16_t>(values);
-        // Compare takes only whole repeats.
-        Ordered(AscendC::AlignUp(count, REPEAT_WORDS)).Compare(isNumber_, values, values, CMPMODE::EQ);
-        Narrow<LARGEST>(v, values);
-        EncodeNarrowed(v, a, a[AscendC::AlignUp(count, 256)]);
-        // The only way to int8 is through half.
-        v.Cast(As<half>(code_), code_, RoundMode::CAST_RINT);
-        v.Select(As<half>(code_), isNumber_, As<half>(code_), static_cast<half>(saturates ? 0.0f : -128.0f),
-                 AscendC::SELMODE::VSEL_TENSOR_SCALAR_MODE);
-        v.Cast(As<int8_t>(codes), As<half>(code_), RoundMode::CAST_RINT);
+        const Tile<int32_t> bits = As<int32_t>(values);
+        if (hybrid_) {
+            // The table leaves a value of the format as it is. The sign stays behind, with whatever lies beyond the
+            // largest value, so NaN stays NaN. The bound's low bits keep it from rounding up.
+            const Tile<int32_t> magnitudes = scratch_[3 * length_];
+            v.KeepLowBits(magnitudes, bits, 31);
+            v.Mins(magnitudes, magnitudes, FloatBits(15) + (1 << THRESHOLD_BITS) - 1);
+            v.Sub(bits, bits, magnitudes);
+            RoundHybrid(v, magnitudes);
+            v.Add(bits, bits, magnitudes);
+        }
+        v.ShiftRightLogical(bits, bits, 19);
+        v.ShiftLeftLogical(bits, bits, 1);
+        AscendC::Gather(As<half>(scratch_), table_, As<uint32_t>(bits), 0, count);
+        AscendC::PipeBarrier<PIPE_V>();
+        // The only way to a byte is through half.
+        v.Cast(codes, As<half>(scratch_), RoundMode::CAST_RINT);
     }
 
 private:
     using Short = int16_t;
     static constexpr int32_t BIAS = 127;
+    static constexpr int32_t THRESHOLD_BITS = 14;
+    // Entries of the table: for each exponent, and for each sign.
+    static constexpr int32_t ROW = 16;
+    static constexpr uint32_t MAGNITUDES = 256 * ROW;
+    static_assert(Hifloat8EncoderUb(false).For(0) == 2 * MAGNITUDES * sizeof(half));
 
-    // Leaves the signs in narrow_, and in code_ the magnitudes as 32 * exponent + the top 5 bits of the mantissa. Ties
-    // go away from zero, so the lower bits do not matter.
-    template <int32_t largest>
-    __aicore__ inline void Narrow(const Ordered& v, const Tile<float>& values) const
+    __aicore__ inline void FillTable() const
     {
-        v.Cast(As<bfloat16_t>(narrow_), values, RoundMode::CAST_TRUNC);
-        if (hybrid_) {
-            // What follows leaves a value of the format as it is.
-            RoundHybrid<largest>(v, As<int32_t>(values));
-            v.Cast(As<bfloat16_t>(code_), values, RoundMode::CAST_TRUNC);
-        }
-        v.ShiftLeftLogical(code_, hybrid_ ? code_ : narrow_, 1);
-        v.ShiftRightLogical(code_, code_, 3);
-        v.Mins(code_, code_, Short{largest >> 18});
-        v.Adds(code_, code_, Short{-32 * BIAS});
+        constexpr int32_t LEAST = -23;
+        constexpr uint32_t BELOW = (BIAS + LEAST) * ROW;
+        constexpr uint32_t INSIDE = (16 - LEAST) * ROW;
+        constexpr Short LARGEST = saturates ? 0x6E : 0x6F;
+        const Tile<int16_t> positive = As<int16_t>(table_);
+        const Tile<int16_t> negative = positive[MAGNITUDES];
+        const Ordered inside(INSIDE);
+        inside.CreateVecIndex(positive[BELOW], Short{LEAST * ROW});
+        inside.Mins(positive[BELOW], positive[BELOW], Short{15 * ROW + (saturates ? 0 : ROW / 2)});
+        FindCodes(inside, positive[BELOW], negative);
+        Ordered(BELOW).Duplicate(positive, Short{0});
+        Ordered(MAGNITUDES - BELOW - INSIDE).Duplicate(positive[BELOW + INSIDE], LARGEST);
+        // There is one zero: with the sign bit it would be NaN.
+        const Ordered all(MAGNITUDES);
+        all.Mins(negative, positive, Short{1});
+        all.Muls(negative, negative, Short{0x80});
+        all.Add(negative, negative, positive);
+        // Each sign's last row has inf, and then NaN.
+        uint64_t nans[2] = {(1 << ROW) - 2, 0};
+        AscendC::Duplicate(positive[MAGNITUDES - ROW], Short{saturates ? 0 : 0x80}, nans, 1, 1, REPEAT_BLOCKS);
+        AscendC::Duplicate(negative[MAGNITUDES - ROW], Short{saturates ? 0 : 0x80}, nans, 1, 1, REPEAT_BLOCKS);
+        AscendC::PipeBarrier<PIPE_V>();
+        Ordered(2 * MAGNITUDES).Cast(table_, positive, RoundMode::CAST_RINT);
     }
 
-    // With n the size of the exponent, the format keeps 3 bits of mantissa, but 2 from n = 4, 1 from 8 and none
-    // from 16.
-    __aicore__ inline void EncodeNarrowed(const Ordered& v, const Tile<int16_t>& exponent, const Tile<int16_t>& b) const
+    // From 16 * exponent + sixteenths, for magnitudes from 2^-23 on. With n the size of the exponent, the format keeps
+    // 3 bits of mantissa, but 2 from n = 4, 1 from 8 and none from 16.
+    __aicore__ static inline void FindCodes(const Ordered& v, const Tile<int16_t>& code, const Tile<int16_t>& exponent)
     {
-        const Tile<int16_t> c = code_[length_];
-        // In 32nds, half a step is the largest power of two in n, and at least 2. All of the binade of 2^-23 rounds up,
-        // so n grows faster from there down, yet too slowly to lift a smaller value to 2^-22.
-        v.ShiftRight(b, code_, Short{5});
-        v.Muls(c, b, Short{16});
-        v.Adds(c, c, Short{16 * 21});
-        v.Min(b, b, c);
+        const Tile<int16_t> b = exponent[v.Count()];
+        const Tile<int16_t> c = b[v.Count()];
+        // In 16ths, half a step is half the largest power of two in n, and at least 1.
+        v.ShiftRight(b, code, Short{4});
         v.Cast(As<half>(b), b, RoundMode::CAST_RINT);
         v.ShiftLeftLogical(b, b, 1);
         v.ShiftRightLogical(b, b, 11);
         v.Muls(b, b, Short{1 << 10});
         v.Cast(b, As<half>(b), RoundMode::CAST_RINT);
-        v.Maxs(b, b, Short{2});
-        v.Add(code_, code_, b);
+        v.ShiftRight(b, b, Short{1});
+        v.Maxs(b, b, Short{1});
+        v.Add(code, code, b);
         // From 8 * exponent + eighths to k = 8n + eighths.
-        v.ShiftRight(exponent, code_, Short{5});
-        v.ShiftRight(code_, code_, Short{2});
+        v.ShiftRight(exponent, code, Short{4});
+        v.ShiftRight(code, code, Short{1});
         v.Muls(b, exponent, Short{-16});
-        v.Add(b, b, code_);
-        v.Max(code_, code_, b);
+        v.Add(b, b, code);
+        v.Max(code, code, b);
         // Count the format's values up to there: the least of k, k / 2 + 16 and k / 4 + 32.
         for (Short offset = 16; offset <= 24; offset += 8) {
-            v.ShiftRight(b, code_, Short{1});
+            v.ShiftRight(b, code, Short{1});
             v.Adds(b, b, offset);
-            v.Min(code_, code_, b);
+            v.Min(code, code, b);
         }
         // Each 16 of them are followed by the 16 with a negative exponent, but for n = 0, and 8 subnormals come first.
-        v.ShiftRight(b, code_, Short{4});
+        v.ShiftRight(b, code, Short{4});
         v.Muls(b, b, Short{16});
         v.Maxs(b, b, Short{8});
-        v.Add(code_, code_, b);
+        v.Add(code, code, b);
         v.Muls(b, exponent, Short{-8});
         v.Mins(b, b, Short{16});
         v.Maxs(b, b, Short{0});
-        v.Add(code_, code_, b);
-        // Below 2^-15 that gives 128 or more, and the right code is exponent + 23, or 0. This bound is that, there, and
-        // at least 128 elsewhere.
+        v.Add(code, code, b);
+        // Below 2^-15 that gives 128 or more. The right code is exponent + 23, and all of the binade of 2^-23 rounds up
+        // to 1. This bound is that, there, and at least 128 elsewhere.
         v.Muls(c, exponent, Short{128});
         v.Adds(c, c, Short{128 * 16});
         v.Adds(b, exponent, Short{23});
         v.Max(b, b, c);
-        v.Maxs(b, b, Short{0});
-        v.Min(code_, code_, b);
-        // There is one zero: with the sign bit it would be NaN.
-        v.ShiftRightLogical(b, narrow_, 15);
-        v.Min(b, b, code_);
-        v.Muls(b, b, Short{-128});
-        v.Add(code_, code_, b);
+        v.Maxs(b, b, Short{1});
+        v.Min(code, code, b);
     }
 
-    // Replaces the bits of floats with those of their rounded magnitudes.
-    template <int32_t largest>
+    // Rounds the bits of finite magnitudes.
     __aicore__ inline void RoundHybrid(const Ordered& v, const Tile<int32_t>& bits) const
     {
-        constexpr int32_t THRESHOLD_BITS = 14;
         constexpr int32_t ONE_HALF = 1 << (THRESHOLD_BITS - 1);
-        const Tile<int32_t> step = As<int32_t>(code_);
+        const Tile<int32_t>& step = scratch_;
         const Tile<int32_t> b = step[length_];
         const Tile<int32_t> nudge = b[length_];
-        v.KeepLowBits(bits, bits, 31);
-        v.Mins(bits, bits, largest);
         v.ShiftRight(step, bits, 23);
         v.Adds(step, step, -BIAS);
         v.Adds(nudge, step, 24);  // positive from 2^-23 on
@@ -163,14 +169,13 @@ private:
         v.Mul(As<float>(bits), As<float>(bits), As<float>(step));
     }
 
-    Tile<int16_t> narrow_;
-    Tile<int16_t> code_;
-    Tile<uint8_t> isNumber_;
+    Tile<half> table_;
+    Tile<int32_t> scratch_;
     uint32_t length_;
     bool hybrid_;
 };
 
-// A table: a Gather takes half the time of the arithmetic for hifloat8's tapered fields.
+// A table too, with a float for each code.
 class Hifloat8Decoder {
 public:
     __aicore__ inline void Init(TPipe& pipe)

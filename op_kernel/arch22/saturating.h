@@ -12,7 +12,7 @@ namespace aq {
 template <Format format>
 class SaturatingEncoder {
 public:
-    // Only hifloat8 takes buffers of its own. The values' buffer should come next.
+    // Only hifloat8 takes buffers of its own.
     __aicore__ inline SaturatingEncoder([[maybe_unused]] TPipe& pipe, [[maybe_unused]] uint32_t length,
                                         [[maybe_unused]] bool hybrid = false)
     {
@@ -21,13 +21,13 @@ public:
         }
     }
 
-    // The values have been multiplied by PRESCALE. It overwrites them, and `spare`, which has a lane for each. For
-    // e4m3fn and e5m2, the values' buffer is a multiple of 512 elements and BANK_SHIFT long.
+    // The values are products, with PRESCALE as a factor. It overwrites them, and `spare`, which has a lane for each.
+    // For e4m3fn and e5m2, the values' buffer is a multiple of 512 elements and BANK_SHIFT long.
     __aicore__ inline void Encode(const Tile<uint8_t>& codes, const Tile<float>& values,
                                   [[maybe_unused]] const Tile<int16_t>& spare, uint32_t count) const
     {
         if constexpr (format == Format::HIF8) {
-            hifloat8_.template Encode<true>(codes, values, count);
+            hifloat8_.Encode(codes, values, count);
         } else if constexpr (IS_FLOAT8<format>) {
             EncodeFloat8<format, true>(codes, values, As<int16_t>(values), spare, count);
         } else if constexpr (format == Format::E2M1) {
@@ -44,7 +44,7 @@ public:
 private:
     const CastsSaturate integerMode_;
     const FloatsSaturate floatMode_;
-    Hifloat8Encoder hifloat8_;
+    Hifloat8Encoder<true> hifloat8_;
 };
 
 }  // namespace aq

@@ -59,12 +59,8 @@ AQ_HOST_AND_DEVICE constexpr UbNeed MaximaUb(int64_t xBytes, int64_t rowElements
 // EncodeFloat8's `steps` and `spare`, where the caller has no buffers to lend.
 AQ_HOST_AND_DEVICE constexpr UbNeed Float8EncoderUb() { return {6, BANK_SHIFT}; }
 
-// Hifloat8Encoder has a bit for each of at most this many elements.
-constexpr uint32_t HIFLOAT8_ENCODER_LENGTH = 16384;
-AQ_HOST_AND_DEVICE constexpr UbNeed Hifloat8EncoderUb(bool hybrid)
-{
-    return {hybrid ? 14 : 6, HIFLOAT8_ENCODER_LENGTH / 8 + BANK_SHIFT};
-}
+// Hifloat8Encoder has a half for each element, or four words for `hybrid`, and a table of halves with a 13-bit index.
+AQ_HOST_AND_DEVICE constexpr UbNeed Hifloat8EncoderUb(bool hybrid) { return {hybrid ? 16 : 2, 2 << 13}; }
 
 // Hifloat8Decoder has a float for each code.
 constexpr uint32_t HIFLOAT8_TABLE_BYTES = 256 * sizeof(float);

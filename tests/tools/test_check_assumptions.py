@@ -21,6 +21,10 @@ def flushed(array, limit):
     array[np.abs(array) < limit] *= 0
 
 
+def signalling(x):
+    return np.isnan(x) & (x.view("u4") & 2**22 == 0)
+
+
 def device_that_breaks(name):
     """GroupedQuantMax with one thing different, as it would be on such a device."""
 
@@ -41,7 +45,8 @@ def device_that_breaks(name):
             flushed(wide, 2.0**-14 if x.dtype == np.float16 else 2.0**-126)
         if name == "subnormal-mul":
             flushed(wide, 2.0**-126)
-        product = wide * factor
+        with np.errstate(invalid="ignore"):
+            product = wide * factor
         if name == "hifloat8-underflow" and hif8:
             flushed(product, 2.0**-22)
         if name == "hybrid-moves-exact-values" and hybrid:
@@ -52,7 +57,9 @@ def device_that_breaks(name):
         codes = float8.encode(product, dst_type, saturate=saturate, hybrid=hybrid)
         if name == f"nan-to-zero-{'hifloat8' if hif8 else 'fp8'}":
             codes[np.isnan(product)] = 0x80 if hif8 else 0x7F
-        if name == ("compare-finds-nan" if hybrid else "half-cast-saturates"):
+        if name == "product-nan-is-quiet" and hif8:
+            codes[signalling(wide)] = 0x6E
+        if name == "half-cast-saturates" and not hif8:
             codes[np.isnan(product)] = 0x7E
         if name == "int16-muls-wraps":
             codes[np.signbit(product)] = 0x7F
@@ -143,6 +150,8 @@ BREAKING = {
     "mask-lowest-bit-first": casting(lambda x: np.packbits(np.unpackbits(x, bitorder="little"))),
     "half-to-int8-wraps": casting(lambda x: x.clip(-128, 127)),
     "int32-to-int16-saturates": casting(lambda x: x % 2**16),
+    "compare-finds-nan": casting(lambda x: np.where(np.isnan(x), np.inf, x)),
+    "sum-nan-is-quiet": casting(lambda x: np.where(signalling(x), np.inf, x)),
     "add-keeps-subnormals": adding(lambda y, *_: np.where(np.abs(y) < 2**-14, 0, y)),
     "add-overflows": adding(lambda y, *_: np.nan_to_num(y)),
     "add-wraps": adding(lambda y, x1, x2: (x1.astype(float) + x2).clip(-32768, 32767) if y.dtype.kind == "i" else y),

@@ -186,3 +186,9 @@ class CastCases(Cases):
         yield Assumption("int32-to-int16-saturates", "op_kernel/ops/cast/arch22.h",
             _probe("int32", "bool", 0, 2**16, -(2**31)), MIDDLE + OLDEST,
             claim="a cast from int32 to int16 saturates, so that nothing but 0 gives 0")
+        yield Assumption("compare-finds-nan", "op_kernel/arch22/float8.h",
+            _probe("float32", "float8_e5m2", np.nan, -np.nan, np.inf, -np.inf), MIDDLE,
+            claim="Compare finds NaN of either sign unequal to itself, and inf equal")
+        yield Assumption("sum-nan-is-quiet", "op_kernel/arch22/codecs.h",
+            _probe("float32", "hifloat8", *np.uint32([0x7F800001, 0xFF800001]).view(np.float32)), MIDDLE,
+            claim="adding 0 to a float32 NaN sets the top bit of its mantissa")

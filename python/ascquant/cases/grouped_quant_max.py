@@ -297,10 +297,9 @@ def _assumptions() -> Iterator[Assumption]:
         _probe(rows_of(1.25 * np.exp2(np.arange(-22, -15))), result=HIFLOAT8, round_mode="hybrid"), NEWEST,
         claim="hybrid steps a subnormal up to the next power of two, although CANN's pseudo-code leaves its "
               "code unchanged")
-    # With "round", a saturating Cast has already made NaN 0.
-    yield Assumption("compare-finds-nan", "op_kernel/arch22/hifloat8.h",
-        _probe(rows_of([np.nan, -np.nan, np.inf, -np.inf]), result=HIFLOAT8, round_mode="hybrid"), MIDDLE,
-        claim="Compare finds NaN of either sign unequal to itself, and inf equal, which a Cast to FP8 needs too")
+    yield Assumption("product-nan-is-quiet", "op_kernel/arch22/hifloat8.h",
+        _probe(np.resize(floats(0x7F800001, 0xFF800001, 0x7FC00000), (1, WIDTH)), result=HIFLOAT8), MIDDLE,
+        claim="a float32 product that is NaN has the top bit of its mantissa set, also if an operand's is clear")
     yield Assumption("reduction-keeps-magnitudes", "op_kernel/arch22/maxima.h",
         _probe(rows_of(EXACT * 2.0**-149, [1, np.inf], *np.where(np.eye(64)[[0, 37, 63]], np.nan, 1))), MIDDLE,
         ports=AMAX_ONLY,
