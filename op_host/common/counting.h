@@ -36,6 +36,9 @@ inline ge::graphStatus SplitForCounting(gert::TilingContext& context, int64_t bi
         // Counting takes about as long as loading here, so even a short share is cut up for the two to overlap.
         const int64_t quarter = CeilDiv(split.perCore, 4 * SPLIT_UNIT) * SPLIT_UNIT;
         split.tile = static_cast<uint32_t>(std::min<int64_t>(split.tile, std::max(quarter, LEAST_OVERLAPPED_TILE)));
+    } else if (CountsBySorting(ArchOf(context), bins) && split.tile > SORTED_PIECE && split.tile < split.perCore) {
+        // A short piece takes as long as a whole one.
+        split.tile -= split.tile % SORTED_PIECE;
     }
     return ge::GRAPH_SUCCESS;
 }

@@ -131,7 +131,7 @@ def test_no_soc_counts_integers_in_floats():
 def assert_every_way_of_counting(size, float_counts):
     x = np.random.default_rng(0).standard_normal(size, np.float32)
     assert_agrees("min_max", x)
-    for bins in (100, 301, 32768, 32769):
+    for bins in (31, 301, 32768, 32769):
         assert_agrees("histogram_v2", x, -2, 2.5, bins=bins, y_dtype="float32" if float_counts else "int32")
 
 
@@ -145,6 +145,15 @@ def test_every_way_of_counting_at_each_core_count(cores):
 def test_every_way_of_counting_on_each_soc(soc, count):
     with aq.emulate(soc, count):
         assert_every_way_of_counting(50_011, soc == "ascend950" and count == 3)
+
+
+@pytest.mark.parametrize("bins", [48, 49, 2047, 2048, 2049, 8192, 8193])
+@pytest.mark.parametrize("dtype", [np.float32, np.int64])
+def test_the_ascend910b_sorts_whole_and_short_pieces(dtype, bins):
+    x = np.random.default_rng(0).integers(-1, bins + 2, 7 * 1536 + 700).astype(dtype)
+    x[1536:3072] = bins - 1  # a whole piece in one bin
+    with aq.emulate("ascend910b", 1):
+        assert_agrees("histogram_v2", x, 0, bins, bins=bins)
 
 
 @pytest.mark.parametrize("perturb", ["up", "down", 1])

@@ -85,8 +85,8 @@ def test_the_standard_shape_has_targets_and_a_modelled_table(monkeypatch):
     assert "1.20 x our time (target: 1.5)  MISSED" in output
     output, report = bench("--op=histogram_v2", "--table=modelled")
     assert "Modelled, not measured" in output
-    newer, older = report["modelled"]
-    assert (newer["soc"], older["soc"], newer["met"], older["met"]) == ("ascend950", "ascend910b", True, True)
+    verdicts = [(row["soc"], row["met"]) for row in report["modelled"]]
+    assert verdicts == [("ascend950", True), ("ascend950", None), ("ascend910b", True), ("ascend910b", True)]
 
 
 def test_a_small_call_has_a_limit_unless_its_shape_is_new(monkeypatch):

@@ -4,6 +4,7 @@
 #include "../../arch22/integers.h"
 #include "atomic_counts.h"
 #include "bins.h"
+#include "sorting_counter.h"
 
 namespace aq {
 
@@ -126,11 +127,11 @@ __aicore__ inline void ClampIds(const Tile<int32_t>& found, const Tile<Id>& ids,
     v.Max(found, found, scratch);
 }
 
-// These chips have neither a scatter nor a histogram instruction. For each bin, a comparison makes a mask, and
-// GatherMask reports how many elements that mask keeps.
+// These chips have neither a scatter nor a histogram instruction. For each of a few bins, a comparison makes a mask,
+// and GatherMask reports how many elements that mask keeps. More bins are counted by sorting.
 class VectorCounter {
 public:
-    __aicore__ inline VectorCounter(TPipe& pipe, const AqHistogramV2Tiling& tiling)
+    __aicore__ inline VectorCounter(TPipe& pipe, const AqHistogramV2Tiling& tiling) : sorting_(pipe, tiling.bins)
     {
         if (tiling.bins <= MAX_MASKED_BINS) {
             kept_ = Allocate<uint16_t>(pipe, VectorCounterUb(ARCH, tiling.bins).For(tiling.split.tile));
@@ -141,9 +142,14 @@ public:
     // False if it leaves the tile to the scalar unit.
     __aicore__ inline bool Count(const Tile<int32_t>& counts, const Tile<int32_t>& found, uint32_t count, uint32_t bins)
     {
-        // In cycles: a bin takes two starts and a wait, and one for each 24 elements. The scalar unit takes three
-        // accesses to UB for each element.
-        if (bins > MAX_MASKED_BINS || bins * (100 + count / 24) >= 28 * count) {
+        // In cycles. The scalar unit takes three accesses to UB for each element. A bin's mask takes two starts and a
+        // wait, and one for each 24 elements.
+        const uint32_t onScalarUnit = 28 * count;
+        if (CountsBySorting(ARCH, bins) && SortingCounter::CyclesForPiece(bins) < onScalarUnit) {
+            sorting_.Count(counts, found, count, bins);
+            return true;
+        }
+        if (bins > MAX_MASKED_BINS || bins * (100 + count / 24) >= onScalarUnit) {
             return false;
         }
         // Only the number kept matters, so the narrowest elements will do.
@@ -166,6 +172,7 @@ public:
     }
 
 private:
+    SortingCounter sorting_;
     Tile<uint16_t> kept_;
     Tile<uint8_t> mask_;
 };

@@ -22,12 +22,33 @@ namespace aq {
 
 // y is cleared, merged and converted this many bins at a time.
 constexpr uint32_t BIN_WINDOW = 2048;
-// On the ascend910b, more bins than this are always quicker to count on the scalar unit.
-constexpr uint32_t MAX_MASKED_BINS = 512;
+// The ascend910b counts up to so many bins by masks, and up to so many by sorting.
+constexpr uint32_t MAX_MASKED_BINS = 48;
+constexpr uint32_t MAX_SORTED_BINS = 8192;
 
-// VectorCounter: an element's page and slot on the ascend950, and on the ascend910b a bit and what a mask keeps.
+AQ_HOST_AND_DEVICE constexpr bool CountsBySorting(Arch arch, int64_t bins)
+{
+    return arch == Arch::arch22 && bins > MAX_MASKED_BINS && bins <= MAX_SORTED_BINS;
+}
+
+// SortingCounter takes three runs of elements at a time. A record has 8 bytes.
+constexpr uint32_t SORTED_RUN = 512;
+constexpr uint32_t SORTED_PIECE = 3 * SORTED_RUN;
+constexpr uint32_t RECORD_BYTES = 8;
+
+// It has a marker for each edge of a window of bins, in a multiple of 64.
+AQ_HOST_AND_DEVICE constexpr uint32_t Markers(int64_t bins)
+{
+    return (static_cast<uint32_t>(bins < BIN_WINDOW ? bins : BIN_WINDOW) / 64 + 1) * 64;
+}
+
+// VectorCounter: an element's page and slot on the ascend950. On the ascend910b, masks need a bit and what they keep.
+// Sorting needs two copies of each record, and for each of its two words a 16-bit place and two bits.
 AQ_HOST_AND_DEVICE constexpr UbNeed VectorCounterUb(Arch arch, int64_t bins)
 {
+    if (CountsBySorting(arch, bins)) {
+        return {0, (SORTED_PIECE + Markers(bins)) * (2 * RECORD_BYTES + 5)};
+    }
     return {arch == Arch::arch35 ? 2 : arch == Arch::arch22 && bins <= MAX_MASKED_BINS ? 3 : 0, 0};
 }
 

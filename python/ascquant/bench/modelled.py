@@ -13,6 +13,7 @@ from .roof import ADD_SIDE, HISTOGRAM_BINS, scalar_histogram_us
 NEWER, OLDER = "ascend950", "ascend910b"
 PUBLISHED_ADD_US = {NEWER: 182.04, OLDER: 184.52}
 HISTOGRAM_US = 13.5
+CALIBRATION_US = {NEWER: None, OLDER: 710}
 MANY_EXPERTS = 1024
 
 Shape = tuple[int, int, int]  # rows, columns, groups
@@ -43,7 +44,7 @@ QUICK = [(8192, 4096, 8), (32768, 768, 128)]
 SHARES: list[tuple[str, dict[str, Any], float | None, float | None]] = [
     ("grouped_quant_max", {"dst_type": "float8_e4m3fn"}, 0.9, 0.35),
     ("grouped_quant_max", {"dst_type": "float8_e5m2"}, 0.9, 0.35),
-    ("grouped_quant_max", {"dst_type": "hifloat8", "round_mode": "round"}, 0.9, 0.2),
+    ("grouped_quant_max", {"dst_type": "hifloat8", "round_mode": "round"}, 0.9, 0.35),
     ("grouped_quant_max", {"dst_type": "hifloat8", "round_mode": "hybrid"}, 0.9, None),
     ("group_quant", {"dst_type": "int8"}, 0.9, 0.8),
     ("group_quant", {"dst_type": "int4"}, 0.9, 0.8),
@@ -133,9 +134,14 @@ def _decode(most: float, found: Profile) -> Verdict:
 
 def _histogram(soc: str, found: Profile) -> Verdict:
     if soc == NEWER:
-        return f"{found.modelled_us:.1f} us", f"at most {HISTOGRAM_US}", found.modelled_us <= HISTOGRAM_US
+        return _time(HISTOGRAM_US, found)
     ratio = scalar_histogram_us(soc, SOCS[soc].cores) / found.modelled_us
     return f"{ratio:.1f} x as fast as a scalar loop", "at least 5", ratio >= 5
+
+
+def _time(most: float | None, found: Profile) -> Verdict:
+    figure = f"{found.modelled_us:.1f} us"
+    return (figure, "none", None) if most is None else (figure, f"at most {most}", found.modelled_us <= most)
 
 
 def _cases(soc: str, every_shape: bool) -> Iterator[Case]:
@@ -166,6 +172,8 @@ def _cases(soc: str, every_shape: bool) -> Iterator[Case]:
             yield Case("decode shapes", soc, Workload(op, *shape, dst_type=dst_type), partial(_decode, 1.4))
     values = Workload("histogram_v2", 1000, 1000, dtype="float32", bins=HISTOGRAM_BINS)
     yield Case("histogram", soc, values, partial(_histogram, soc))
+    calibration = Workload("histogram_v2", 2048, 2048, dtype="float32", bins=2048)
+    yield Case("histogram", soc, calibration, partial(_time, CALIBRATION_US[soc]))
 
 
 def cases(ops: Collection[str], socs: Collection[str] = (NEWER, OLDER), every_shape: bool = False) -> list[Case]:

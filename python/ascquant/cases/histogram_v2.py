@@ -148,6 +148,10 @@ class HistogramCases(Cases):
         yield Assumption("mask-count", "op_kernel/ops/histogram/arch22.h", _probe(_centres(3001, 31), 0, 31, 31),
             MIDDLE,
             claim="GatherMask reports how many of its elements the mask keeps, and ignores the bits after them")
+        yield Assumption("sort-and-merge", "op_kernel/ops/histogram/sorting_counter.h",
+            _probe(_centres(3001, 301), 0, 301, 301), MIDDLE,
+            claim="Sort32 and MrgSort order float scores and move each index unchanged, also if the four lists "
+                  "differ in length")
         yield Assumption("exact-divide", KERNEL,
             _probe(around_edges(FLOAT32.storage, -0.7, 22.1, 1001), -0.7, 22.1, 1001), NEWEST,
             claim="Div with PRECISION_0ULP_FTZ_TRUE is correctly rounded, and MulAddDst rounds once")
