@@ -48,12 +48,12 @@ def test_a_swiglu_within_the_bound_passes_but_not_bit_for_bit(monkeypatch):
 
 
 def before(name, change):
-    return lambda x, **options: getattr(aq.oracle, name)(change(x), **options)
+    return lambda x, *others, **options: getattr(aq.oracle, name)(change(x), *others, **options)
 
 
-def reciprocal_a_step_high(x, out):
-    y, descale = aq.oracle.dynamic_quant(x, out=out)
-    y[...] = _codes.encode(x * np.nextafter(1 / descale, np.inf)[:, None], INT8).view(np.int8)
+def reciprocal_a_step_high(x, **options):
+    y, descale = aq.oracle.dynamic_block_quant(x, **options)
+    y[...] = _codes.encode(x * np.nextafter(1 / descale, np.inf), INT8).view(np.int8)
 
 
 def nan_gives(name, code):
@@ -68,11 +68,13 @@ BREAKING = {
     "infinite-amax": before("dynamic_quant", np.nan_to_num),
     "nan-factor": nan_gives("dynamic_quant", -128),
     "nearest-reciprocal": reciprocal_a_step_high,
+    "scalar-descales": before("dynamic_quant", lambda x: np.nextafter(x, 0)),
     "blocks-in-a-register": before("dynamic_mx_quant", lambda x: np.roll(x, 16)),
     "subnormal-blocks": before("dynamic_mx_quant", lambda x: x * (x >= 2.0**-126)),
     "float4-saturates": nan_gives("dynamic_mx_quant", 0x77),
     "sigmoid-accuracy": before("swiglu_quant", lambda x: x * np.float32([1, 1.001])),
     "sigmoid-ends": before("swiglu_quant", lambda x: np.where(x < -88, np.nan, x)),
+    "half-decoder": before("block_dequant", lambda y: np.where(y == 0, np.zeros_like(y), y)),
     "subnormal-products": lambda y, descale, **options: aq.oracle.block_dequant(y, descale * 0, **options),
 }
 
@@ -82,7 +84,8 @@ BREAKING = {
 )
 def test_an_assumptions_case_fails_on_a_device_that_breaks_it(monkeypatch, assumption):
     monkeypatch.setattr(aq, assumption.op, BREAKING[assumption.name])
-    (case,) = check("--op", assumption.op, only=[f"assumption/{assumption.name}"]).cases.values()
+    name = f"assumption/{assumption.name}"
+    (case,) = check("--op", assumption.op, "--soc=ascend910b", device="emulator", only=[name]).cases.values()
     assert case["reason"].startswith(f"wrong assumption: {assumption.claim}")
 
 

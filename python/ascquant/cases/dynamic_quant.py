@@ -18,7 +18,7 @@ FEW_ROWS = 24  # the older SoCs find the descales of so many on the scalar unit
 
 
 def _probe(x: ArrayLike) -> Arguments:
-    return Arguments({"x": np.array(x, np.float32)}, {})
+    return Arguments({"x": np.array(x, np.float32)}, {"dst_type": "int8"})
 
 
 def _on_ties() -> Host:
@@ -57,6 +57,7 @@ class DynamicQuantCases(blocks.QuantizerCases):
         yield Assumption("nan-factor", blocks.KERNELS + "products.h", _probe([[-1, 0, 1, np.inf]]), ports=("y",),
             claim="Mul by NaN gives NaN, which the casts to int8 turn into code 0")
         yield Assumption("nearest-reciprocal", blocks.KERNELS + "descales.h", _probe(_on_ties()),
+            op="dynamic_block_quant",  # whose descales stay on the vector unit, however few a core has
             claim="the ascend950's 0ULP Div gives a descale's nearest reciprocal, and the older SoCs' Div is "
                   "within the 1 ULP that they correct with int32 products that wrap")
         yield Assumption("scalar-descales", blocks.KERNELS + "descales.h", _probe(_on_ties()[-FEW_ROWS:]), MIDDLE,
