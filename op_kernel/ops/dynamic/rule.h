@@ -20,25 +20,23 @@ constexpr float TARGET =
 struct Rule {
     bool isPowerOfTwo;
     float inverseTarget;
-    int32_t least;     // of a block's largest magnitude. It keeps a descale and its reciprocal normal
-    uint32_t dropped;  // by the type of a descale, so that a quotient is rounded up without them
-                       // A power of two is the exponent of the magnitude plus `carry`, less the target's.
-    int32_t carry;
-    int32_t targetExponent;
+    int32_t least;           // of a block's largest magnitude. It keeps a descale and its reciprocal normal
+    uint32_t dropped;        // by the type of a descale, so that a quotient is rounded up without them
+    int32_t carry;           // added to a magnitude before its exponent is taken for a power of two
+    int32_t targetExponent;  // and then taken from that
 };
 
 template <Format format>
 __aicore__ inline Rule RuleFor(const BlockTiling& tiling, bool mx)
 {
-    const ScaleRule rule = tiling.rule;
     constexpr float INVERSE = 1.0f / TARGET<format>;
     const int32_t target = Reinterpret<int32_t>(TARGET<format>);
     const int32_t fraction = target & (BINADE - 1);
-    return {rule != ScaleRule::QUOTIENT,
+    return {tiling.rule != ScaleRule::QUOTIENT,
             INVERSE,
             mx ? 0 : FloatBits(-100),
             tiling.descaleBytes == 2 ? 0xFFFFU : 0U,
-            rule == ScaleRule::CEIL ? BINADE - 1 - fraction : 0,
+            tiling.rule == ScaleRule::CEIL ? BINADE - 1 - fraction : 0,
             target - fraction - ONE_BITS};
 }
 
