@@ -51,6 +51,18 @@ def test_a_mode_and_the_profiler_see_it(mode, hook, name, with_out):
     assert f"ascquant::{name}" in [event.name for event in profile.function_events]
 
 
+@pytest.mark.parametrize(
+    "job",
+    [lambda x: torch.ops.ascquant.add(X, x), lambda x: torch.ops.ascquant.dynamic_quant(x)[0]],
+    ids=["with a derivative", "without"],
+)
+def test_a_dispatched_call_tells_apart_tensors_of_one_shape_and_dtype(job):
+    for x, values in (torch._neg_view(X), -X), (torch._efficientzerotensor(2, 3), 0 * X), (X.T.contiguous().T, X):
+        assert torch.equal(job(values), job(x))
+    with pytest.raises(TypeError, match="dense tensor"):
+        job(X.to_sparse())
+
+
 def test_a_subclass_in_any_place_is_kept():
     class Tagged(torch.Tensor):
         pass

@@ -92,12 +92,13 @@ def test_the_standard_shape_has_targets_and_a_modelled_table(monkeypatch):
 def test_a_small_call_has_a_limit_unless_its_shape_is_new(monkeypatch):
     def rigged(benchmark, _):
         assert raw(benchmark.ours()) == raw(np.ones((8, 2048), np.float32))
-        return Result(benchmark.name, 0, {"ascquant": 81e-6, "first": 90e-6}, {})
+        return Result(benchmark.name, 0, {"ascquant": 81e-6, "first": 90e-6, "empty": 40e-6}, {})
 
     monkeypatch.setattr("ascquant.bench.sizes.measure", rigged)
     monkeypatch.setattr(FillCases, "benchmarks", lambda *_: [])
     output, report = bench("--op=fill", "--table=measured")
-    assert [(round(each["figure"]), each["met"]) for each in report["limits"]] == [(81, False), (90, None)] * 2
+    figures = [(round(each["figure"]), each["met"]) for each in report["limits"]]
+    assert figures == [(81, False), (90, None)] * 2 + [(2, False)]
     assert "81.0 us (at most 80)  MISSED" in output
 
 

@@ -86,7 +86,7 @@ def run_once(declaration: Declaration, call: Call, out: object = None) -> tuple[
 
 
 @keeping_subnormals  # for the checks, and for tiling, which narrows a float attribute on this thread
-def run(declaration: Declaration, memory: Memory, arguments: Arguments, out: object) -> tuple[Array, ...]:
+def run(declaration: Declaration, memory: Memory, arguments: Arguments, out: object = None) -> tuple[Array, ...]:
     """Checks a call and runs it, as `run_once` does."""
     key: tuple[Hashable, ...] = declaration, memory.signature(arguments)
     for at in declaration.sequences:  # a signature has only their lengths

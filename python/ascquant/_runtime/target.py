@@ -1,13 +1,11 @@
 """Where a call runs."""
 
+from array import array
 from contextvars import ContextVar
 from ctypes import POINTER, byref, c_bool, c_char_p, c_int32, c_uint32
 from dataclasses import dataclass
 from functools import cache
 
-import numpy as np
-
-from .._core.memory import NUMPY
 from .aclnn import Library, bind, load_own
 
 
@@ -37,8 +35,9 @@ class Device:
 
     def workspace(self, size: int) -> tuple[object, int]:
         """Its owner and its address."""
-        array = np.empty(size, np.uint8)
-        return array, NUMPY.address(array)
+        # A device's holds garbage too. A NumPy array would take a microsecond to give its address.
+        garbage = array("B", b"\xa5" * size)
+        return garbage, garbage.buffer_info()[0]
 
 
 HOST = Device()  # the checked emulator inside `aq.emulate`, and otherwise the CPU

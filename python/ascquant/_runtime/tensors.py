@@ -62,7 +62,7 @@ class TorchMemory(Memory):
 
     KINDS = (torch.Tensor, torch.nn.Parameter)
     READABLE = False
-    layout = attrgetter("shape", "dtype", "device", "layout")
+    layout: Callable[[Array], object] = attrgetter("shape", "dtype", "device", "layout")
 
     def __init__(self, device: torch.device) -> None:
         self.device = device
@@ -156,4 +156,14 @@ class CpuMemory(TorchMemory):
         return partial(_in_huge_pages, allocate) if large else allocate
 
 
+class DispatchedMemory(CpuMemory):
+    """What torch's dispatcher hands to a CPU kernel: strided tensors on the CPU, with no lazy sign or lazy zeros."""
+
+    layout = attrgetter("shape", "dtype")
+
+    def dense(self, array: Array) -> Array:
+        return array if array.is_contiguous() else super().dense(array)
+
+
 CPU = CpuMemory(torch.device("cpu"))
+DISPATCHED = DispatchedMemory(CPU.device)

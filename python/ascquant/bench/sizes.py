@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from importlib import import_module
 from importlib.util import find_spec
 from multiprocessing import get_context
 from pathlib import Path
@@ -19,6 +20,7 @@ from ..cases.common.workload import Workload
 from .timing import COLUMNS, GROUPS, OURS, ROWS, measure
 
 SMALL_CALLS, SMALL_US = 200, 80  # in each timed round, and the most for one
+DISPATCH_TIMES = 1.5
 QUANTIZERS = ("grouped_quant_max", "group_quant", *DYNAMIC)
 TENFOLD_TIMES, WORKING_MIB = 12, 16
 PAGE_NOISE_MIB = 2  # a huge page more or less
@@ -46,6 +48,10 @@ def small_limits(workload: Workload, repeats: int) -> Iterator[Limit]:
         seconds = measure(benchmark, repeats).seconds
         yield Limit(f"a call on {workload.rows} x {workload.columns}, {kind}", seconds[OURS] * 1e6, SMALL_US, "us")
         yield Limit(f"with a new shape, {kind}", seconds["first"] * 1e6, None, "us")
+    if find_spec("torch"):
+        ours, empty = import_module(".dispatch", __package__).through_torch_ops(jobs["torch tensors"])
+        seconds = measure(Benchmark("torch.ops", 0, ours, {"empty": empty}, calls=SMALL_CALLS), repeats).seconds
+        yield Limit("through torch.ops", seconds[OURS] / seconds["empty"], DISPATCH_TIMES, "x an empty custom_op")
 
 
 def _memory_kib(field: str) -> int:

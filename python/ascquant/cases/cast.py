@@ -190,5 +190,5 @@ class CastCases(Cases):
             _probe("float32", "float8_e5m2", np.nan, -np.nan, np.inf, -np.inf), MIDDLE,
             claim="Compare finds NaN of either sign unequal to itself, and inf equal")
         yield Assumption("sum-nan-is-quiet", "op_kernel/arch22/codecs.h",
-            _probe("float32", "hifloat8", *np.uint32([0x7F800001, 0xFF800001]).view(np.float32)), MIDDLE,
+            _probe("float32", "hifloat8", *np.array([0x7F800001, 0xFF800001], "u4").view("f4")), MIDDLE,
             claim="adding 0 to a float32 NaN sets the top bit of its mantissa")

@@ -15,6 +15,9 @@ from torch.autograd import forward_ad
 
 from .._core.declaration import Declaration
 
+# A call's dispatch keys, where nothing lies between autograd and the CPU's kernel.
+_ONLY_CPU = torch.DispatchKeySet(torch.DispatchKey.AutogradCPU).add(torch.DispatchKey.CPU).raw_repr()
+
 
 def _converted(tensor: Tensor, dtype: torch.dtype) -> Tensor:
     """Our own cast has FP8 on the SoCs where torch has not, and takes a complex number's real part."""
@@ -29,7 +32,7 @@ def _widened(tensor: Tensor) -> Tensor:
     return tensor.float() if tensor.dtype == torch.float16 else tensor
 
 
-def autograd_kernel(declaration: Declaration, overload: Any) -> Callable[..., Any]:
+def autograd_kernel(declaration: Declaration, overload: Any, on_cpu: Callable[..., Any]) -> Callable[..., Any]:
     if not declaration.derivative:
         return torch.library.fallthrough_kernel  # the results never ask for a gradient
     op = declaration.op
@@ -73,11 +76,13 @@ def autograd_kernel(declaration: Declaration, overload: Any) -> Callable[..., An
     methods: list[Any] = [forward, setup_context, backward, jvp]
     node: Any = type(op.type, (torch.autograd.Function,), {each.__name__: staticmethod(each) for each in methods})
 
-    def kernel(*arguments: Any) -> Any:
+    def kernel(keys: Any, *arguments: Any) -> Any:
         wanted = torch.is_grad_enabled() and any(each.requires_grad for each in arguments[: len(op.inputs)])
         if wanted or forward_ad._current_level >= 0:
             with enable_single_level_autograd_function():
                 return super(torch.autograd.Function, node).apply(*arguments)
+        if keys.raw_repr() == _ONLY_CPU:
+            return on_cpu(*arguments)  # the dispatcher would only call it
         with torch._C._AutoDispatchBelowAutograd():
             return overload(*arguments)
 

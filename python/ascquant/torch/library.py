@@ -1,6 +1,7 @@
 """Makes a torch operator out of a declaration."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import torch
@@ -10,7 +11,7 @@ from .._core.dtypes import DType
 from .._core.parameters import take_array
 from .._core.results import require_layout, split_out
 from .._runtime.plan import run
-from .._runtime.tensors import CPU, TorchMemory, dtype_name, require_tensor
+from .._runtime.tensors import CPU, DISPATCHED, TorchMemory, dtype_name, require_tensor
 from .derivatives import autograd_kernel
 from .graph import Converter
 from .watchers import is_unwatched, memory_of, npu_memory
@@ -39,8 +40,10 @@ class TorchOperator:
         self._declaration, self._op, name = declaration, declaration.op, declaration.op.name
         _library.define(_schema(declaration), tags=[torch.Tag.pt2_compliant_tag])
         self._overload = getattr(torch.ops.ascquant, name).default
+        on_cpu = self._as_kernel(partial(run, declaration, DISPATCHED))
+        _library.impl(name, on_cpu, "CPU")
         _library.impl(name, self._as_kernel(self._run), "CompositeExplicitAutograd")
-        _library.impl(name, autograd_kernel(declaration, self._overload), "Autograd")
+        _library.impl(name, autograd_kernel(declaration, self._overload, on_cpu), "Autograd", with_keyset=True)
         torch.library.register_fake(self._overload, self._as_kernel(self._fake), lib=_library)
         Converter(declaration).attach(self._overload)
 
@@ -52,9 +55,10 @@ class TorchOperator:
         return kernel
 
     def _run(self, arguments: Arguments, out: object = None) -> Tensors:
-        device = arguments[self._declaration.leading].device
-        if device == CPU.device:
+        leading = arguments[self._declaration.leading]
+        if leading.is_cpu:
             return run(self._declaration, CPU, arguments, out)
+        device = leading.device
         if device.type == "npu":
             memory = npu_memory(device)
             with memory.selected():
