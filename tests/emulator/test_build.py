@@ -62,7 +62,7 @@ def test_a_bad_argument_is_named(echo, position, value, error, message):
     arguments = [np.zeros(16, np.float32), *ARGUMENTS]
     arguments[position] = value
     with pytest.raises(error, match=re.escape(message)):
-        echo(*arguments)
+        echo(*arguments, tiling_key=7)
 
 
 def test_a_bad_launch_is_refused(echo):
@@ -70,6 +70,8 @@ def test_a_bad_launch_is_refused(echo):
         echo(*ARGUMENTS)
     with pytest.raises(ValueError, match="blocks is 0"):
         echo(np.zeros(16, np.float32), *ARGUMENTS, blocks=0)
+    with pytest.raises(ValueError, match="tiling_key is 0; run has the keys 7"):
+        echo(np.zeros(16, np.float32), *ARGUMENTS)
     with pytest.raises(ValueError, match="soc is 'ascend910'; it must be 'ascend950', 'ascend910b'"):
         kernels.build(ECHO, "ascend910")
     with pytest.raises(FileNotFoundError, match="nowhere"):
@@ -78,7 +80,7 @@ def test_a_bad_launch_is_refused(echo):
 
 def test_a_report_survives_pickling_and_the_cpu_still_works(echo):
     with pytest.raises(SanitizerError) as caught:
-        echo(np.zeros(20, np.float32), *ARGUMENTS, blocks=2)
+        echo(np.zeros(20, np.float32), *ARGUMENTS, blocks=2, tiling_key=7)
     assert vars(pickle.loads(pickle.dumps(caught.value))) == vars(caught.value)
     assert caught.value.core == 1
     assert aq.grouped_quant_max(np.ones((1, 1), ml_dtypes.bfloat16), np.ones(1, np.float32), [1])[1] == 1
@@ -87,7 +89,7 @@ def test_a_report_survives_pickling_and_the_cpu_still_works(echo):
 def test_threads_launch_at_once(echo):
     def blocks_seen(blocks):
         out = np.zeros((blocks, 16), np.float32)
-        echo(out, *ARGUMENTS, blocks=blocks)
+        echo(out, *ARGUMENTS, blocks=blocks, tiling_key=7)
         return out[0, 9]
 
     with ThreadPoolExecutor(4) as pool:

@@ -89,6 +89,8 @@ class Kernel:
         pairs = zip(arguments, words, strict=True)
         values = [compiled.bytes_of(value, word) if isinstance(value, Tiling) else value for value, word in pairs]
         table = table_of(regions := regions_of(words, values))
+        if not self._by_key:
+            self._source.require_among(key, list(self._source.keys))
         launch = bind(self._runtime.handle, "aqEmulatorLaunch", c_int32, [c_void_p, c_uint32, c_uint32, c_uint64])
         with checking(compiled.library, soc, self._auto_sync, bool(hazards), timeout or 0) as report:
             self._runtime.check(launch(table, len(regions), blocks, key), launch)

@@ -66,12 +66,16 @@ class Source:
             raise ValueError(f"tiling_key {dict(key)} fits {len(fitting)} template tiling keys; they are {choices}")
         return fitting[0]
 
+    def require_among(self, key: int, known: Sequence[int]) -> None:
+        """CANN builds a kernel for the keys that it names, if it names any, and for no other."""
+        if known and key not in known:
+            raise ValueError(f"tiling_key is {key}; {self.entry} has the keys {_listing(known)}")
+
     def text(self, key: int | None) -> str:
         """What is compiled for one key, or with None for all at once."""
         scan = self._scan(key) if key else self._first
-        known = list(self._selections) or scan.tested_keys()
-        if key is not None and known and key not in known:
-            raise ValueError(f"tiling_key is {key}; {self.entry} has the keys {_listing(known)}")
+        if key is not None:
+            self.require_among(key, list(self._selections) or scan.tested_keys())
         selection = self._selections.get(key or 0, Selection({}, "", {}))
         macros = selection.macros | ({} if key is None else {"TILING_KEY_VAR": f"{key}UL"})
         return (
