@@ -1,7 +1,12 @@
 """The timing model beside the published measurements, each repeated by a kernel of our own.
 
-This prints the table in docs/timing.md. The times are Task Durations from the examples add_high_performance and
-data_copy of asc-devkit 9.1.0, and from the histogram story of cann-samples.
+The times are Task Durations from the examples add_high_performance and data_copy of asc-devkit 9.1.0, and from the
+histogram story of cann-samples. Add is on 8192 x 8192 halves, and a read on 12288 x 12288. In a shared read, every core
+reads the same 6 or 8 MiB past L2.
+
+The one-core Adds are modelled on a part of the rows, and scaled. The ascend950's published double buffers take 255 KiB
+of UB, and ours take 246 to fit the 248 that CANN reports. The order of two close pairs was fitted: the ascend910b's
+last two Adds, and the ascend950's shared reads.
 """
 
 from collections.abc import Callable, Iterator

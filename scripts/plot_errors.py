@@ -1,4 +1,4 @@
-"""Draws docs/math_errors.svg, and prints the tables of docs/math.md, from reports of `ascquant check --exhaustive`.
+"""Draws the plot in docs/reference/math.md, and prints the worst errors, from reports of `ascquant check --exhaustive`.
 
     python scripts/plot_errors.py REPORT.json...
 
@@ -17,7 +17,7 @@ from matplotlib import pyplot
 
 from ascquant._core.algorithms import ALGORITHMS
 
-PLOT = Path(__file__).parents[1] / "docs/math_errors.svg"
+PLOT = Path(__file__).parents[1] / "docs/reference/math_errors.svg"
 # The last is drawn narrowly over the others, so that equal curves all show.
 STYLES = {
     "hardware": ("intrinsic", "#e69f00", 2.2),

@@ -1,4 +1,4 @@
-"""Draws the chart of docs/performance.md from the report of `ascquant bench --json`. It needs matplotlib."""
+"""Draws the chart of docs/internals/performance.md from `ascquant bench --json`. It needs matplotlib."""
 
 import argparse
 import json

@@ -1,39 +1,46 @@
-"""Writes docs/support.md from the OpDefs of the installed ascquant."""
+"""Writes docs/reference/support.md from the OpDefs of the installed ascquant."""
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from importlib import import_module
 from importlib.util import find_spec
 from itertools import product
 from pathlib import Path
+from string import ascii_letters
+from textwrap import wrap
 
 from ascquant._core import dtypes
 from ascquant._core.algorithms import ALGORITHMS, bound
 from ascquant._core.registry import Operator, Row, operators
 from ascquant.emulator import SOCS
 
-PAGE = Path(__file__).parents[1] / "docs/support.md"
-KERNEL, ABSENT, LIBRARY, NUMPY_ONLY = "yes", "-", "library", "NumPy"
+PAGE = Path(__file__).parents[1] / "docs/reference/support.md"
+KERNEL, ABSENT, LIBRARY, NUMPY_ONLY = "", "-", "library", "NumPy"
 ROUTED = {1: "renamed", 2: "two"}  # by launches
-SIGNS = {KERNEL: "#", ROUTED[1]: "=", ROUTED[2]: "2", ABSENT: "."}  # in a grid
-INTRODUCTION = f"""\
-# Support by operator, dtype and SoC
+SIGNS = {KERNEL: "#", ROUTED[1]: "=", ROUTED[2]: "2", ABSENT: "."}  # in the grid
+NOTES = {ROUTED[1]: "from Python", LIBRARY: "by NumPy or torch", NUMPY_ONLY: "by NumPy"}
+ALIASES = {"floats": {"float16", "float32", "bfloat16"}, "FP8": {"float8_e4m3fn", "float8_e5m2"}}
+INTRODUCTION = """\
+# Supported dtypes
 
-`python scripts/support_table.py` writes this page from the OpDefs. A line stands for every combination of its dtypes.
-The CPU runs what the ascend950 does.
+`python scripts/support_table.py` writes this page from the operators' declarations. The CPU runs what the ascend950
+does. Anything that is not listed for a chip raises an error.
 
-| mark | meaning |
-|---|---|
-| {KERNEL} | one launch of our kernel, on the AI Core |
-| {ROUTED[1]} | from Python only: one launch, of a row whose dtypes hold the same bits |
-| {ROUTED[2]} | from Python only: two launches, with the same result as one would give |
-| {LIBRARY} | outside the AI Core: NumPy on the host, and torch on an NPU |
-| {NUMPY_ONLY} | outside the AI Core, and for NumPy arrays only |
-| {ABSENT} | `aq.UnsupportedError` |
+A line stands for every combination of its dtypes. "floats" means float16, float32 and bfloat16. "FP8" means
+float8_e4m3fn and float8_e5m2.
+"""
+GRID_LEGEND = """\
+A line is the dtype of `x`. A column is the dtype of `y`, named by the letter of its line.
+
+- `#` has a kernel of its own.
+- `=` works only from Python, through the kernel of an equivalent pair.
+- `2` works only from Python, in two launches that give the result of a single rounding.
+- `.` is not supported.
 """
 
 Marks = tuple[str, ...]  # by SoC
+Column = tuple[str, ...]  # of one SoC
 Line = tuple[frozenset[str], ...]  # the choices for each port
 FAMILIES = ("as `", "bool", "int", "uint", "qint", "quint", "float", "bfloat", "hifloat", "complex", "string")
 
@@ -91,66 +98,83 @@ def _place(name: str) -> tuple[int, int, str]:
     return [name.startswith(family) for family in FAMILIES].index(True), int(width[0]) if width else 0, name
 
 
-def _cell(choices: frozenset[str]) -> str:
-    return ", ".join(sorted(choices, key=_place))
+def _cell(choices: Set[str]) -> str:
+    aliases = [alias for alias, names in ALIASES.items() if names <= choices]
+    return ", ".join(aliases + sorted(set(choices).difference(*map(ALIASES.__getitem__, aliases)), key=_place))
 
 
-def grids(op: Operator) -> Iterator[str]:
-    """A grid of input against output for each SoC, where a table would take a hundred lines."""
-    found = {(source.name, result.name): marks for (source, result), marks in combinations(op).items()}
-    names = sorted({name for pair in found for name in pair}, key=_place)
-    width = max(map(len, names))
-    yield f"A line is the dtype of `{op.inputs[0]}`, and a column, by the same numbers, that of `{op.outputs[0]}`."
-    yield "The marks are shortened: " + ", ".join(f'`{sign}` for "{mark}"' for mark, sign in SIGNS.items()) + "."
+def _alike(by_soc: Iterable[Column]) -> dict[str, Column]:
+    """Joins the SoCs that have the same column."""
     socs = defaultdict(list)
-    for index, soc in enumerate(SOCS):
-        lines = [" " * (3 + width) + "".join(f"{number:3}" for number in range(1, len(names) + 1))]
-        for number, source in enumerate(names, 1):
-            marks = [found[source, result][index] if (source, result) in found else ABSENT for result in names]
-            lines.append(f"{number:2} {source:{width}}" + "".join(f"{SIGNS[mark]:>3}" for mark in marks))
-        socs["\n".join(lines)].append(soc)
-    for grid, alike in socs.items():
-        yield f"\n### {', '.join(alike)}\n\n```text\n{grid}\n```"
+    for soc, column in zip(SOCS, by_soc, strict=True):
+        socs[column].append(soc.removeprefix("ascend"))
+    return {", ".join(names): column for column, names in socs.items()}
 
 
-def table(op: Operator) -> Iterator[str]:
-    ports = op.inputs + op.outputs
-    if len(ports) == 2 and len(op.dtypes[ports[1]]) > 10:
-        yield from grids(op)
-        return
-    header = [*(f"`{port}`" for port in ports), *(soc.removeprefix("ascend") for soc in SOCS)]
-    yield f"| {' | '.join(header)} |"
-    yield "|---" * len(header) + "|"
-    by_marks = defaultdict(list)
-    for row, marks in combinations(op).items():
-        by_marks[marks].append(row)
-    for marks in sorted(by_marks, key=lambda marks: -marks.count(KERNEL)):
-        for line in factored(ports, by_marks[marks]):
-            yield f"| {' | '.join([*map(_cell, line), *marks])} |"
+def tables() -> Iterator[str]:
+    """One for each set of SoCs. Operators with the same dtypes share a line."""
+    found: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for op in operators().values():
+        if op.name == "cast":
+            continue
+        ports, by_marks = op.inputs + op.outputs, defaultdict(list)
+        for row, marks in combinations(op).items():
+            by_marks[marks].append(row)
+        for marks, rows in by_marks.items():
+            (mark,) = set(marks) - {ABSENT}
+            socs = ", ".join(soc for soc, each in zip(SOCS, marks, strict=True) if each != ABSENT)
+            for line in factored(ports, rows):
+                cells = [f"`{port}`: {_cell(choices)}" for port, choices in zip(ports, line, strict=True)]
+                found[socs]["; ".join(cells)].append(op.name + (f" ({NOTES[mark]})" if mark else ""))
+    for socs in sorted(found, key=len, reverse=True):
+        yield f"## On {socs}\n\n| operator | dtypes |\n|---|---|"
+        yield from (f"| {', '.join(names)} | {line} |" for line, names in found[socs].items())
+        yield ""
+
+
+def cast_grid() -> Iterator[str]:
+    """A table would take a hundred lines."""
+    found = {(x.name, y.name): marks for (x, y), marks in combinations(operators()["cast"]).items()}
+    names = sorted({name for pair in found for name in pair}, key=_place)
+    letters, absent = ascii_letters[: len(names)], (ABSENT,) * len(SOCS)
+    grids = _alike(
+        tuple("".join(SIGNS[found.get((x, y), absent)[soc]] for y in names) for x in names) for soc in range(len(SOCS))
+    )
+
+    def line(label: str, rows: Iterable[str]) -> str:
+        return f"{label:16}" + "".join(f"{' '.join(wrap(row, 7)):35}" for row in rows).rstrip()
+
+    yield f"## cast\n\n{GRID_LEGEND}\n```text"
+    yield " " * 16 + "".join(f"{socs:35}" for socs in grids).rstrip()
+    yield line("", [letters] * len(grids))
+    for letter, name, *rows in zip(letters, names, *grids.values(), strict=True):
+        yield line(f"{letter} {name}", rows)
+    yield "```\n"
 
 
 def bounds() -> Iterator[str]:
     yield "## Algorithms and their bounds\n"
-    yield "The most [steps](math.md#algorithms) from the correctly rounded result, for float32 / float16.\n"
-    yield f"| operators | `algo` | subnormals | {' | '.join(soc.removeprefix('ascend') for soc in SOCS)} |"
-    yield "|---" * (3 + len(SOCS)) + "|"
+    yield "A bound is the greatest distance from the correctly rounded result, in units in the last place, for"
+    yield "float32 / float16. A dash means that the chip lacks the [algorithm](math.md#algorithms).\n"
     lines = defaultdict(list)
     for name, algorithms in ALGORITHMS.items():
         op = operators()[name]
         for each in algorithms.values():
-            steps = [[bound(name, each.name, row[0], soc) for row in op.socs.get(soc, ())] for soc in SOCS]
-            cells = [" / ".join(ABSENT if one is None else str(one) for one in found) or ABSENT for found in steps]
-            lines[" | ".join([f"`{each.name}`", "flushed" if each.flushes else "kept", *cells])].append(name)
-    yield from (f"| {', '.join(names)} | {line} |" for line, names in sorted(lines.items()))
+            ulps = [[bound(name, each.name, row[0], soc) for row in op.socs.get(soc, ())] for soc in SOCS]
+            cells = [" / ".join(ABSENT if one is None else str(one) for one in found) for found in ulps]
+            lines[(f"`{each.name}` | {'flushed' if each.flushes else 'kept'}", *cells)].append(name)
+    keys = sorted(lines)
+    labels, *by_soc = zip(*keys, strict=True)
+    columns = {socs: column for socs, column in _alike(by_soc).items() if any(column)}
+    yield f"| operators | `algo` | subnormals | {' | '.join(columns)} |"
+    yield "|---" * (3 + len(columns)) + "|"
+    for key, *row in zip(keys, labels, *columns.values(), strict=True):
+        names = "all" if len(lines[key]) == len(ALGORITHMS) else ", ".join(lines[key])
+        yield f"| {names} | {' | '.join(row)} |"
 
 
 def page() -> str:
-    """Operators with the same table share it."""
-    sections = defaultdict(list)
-    for op in operators().values():
-        sections["\n".join(table(op))].append(op.name)
-    tables = "".join(f"\n## {', '.join(names)}\n\n{text}\n" for text, names in sections.items())
-    return "\n".join([INTRODUCTION + tables, *bounds(), ""])
+    return "\n".join([INTRODUCTION, *tables(), *cast_grid(), *bounds(), ""])
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-# Precision CI on a self-hosted Ascend runner. docs/check.md says how to set it up.
+# Precision CI on a self-hosted Ascend runner. docs/guide/precision.md says how to set it up.
 name: Ascend
 
 # Not on pull requests: a fork's code must not run on the runner.

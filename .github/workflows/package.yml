@@ -1,4 +1,4 @@
-# Builds the package for each SoC with CANN's real compiler, which needs no NPU. docs/deployment.md has the same by hand.
+# Builds the package for each SoC with CANN's real compiler, which needs no NPU. docs/guide/install.md does it by hand.
 name: Package
 
 on:

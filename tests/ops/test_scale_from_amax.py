@@ -70,7 +70,7 @@ test_tiling_refuses = tiling_refusals(
 )
 
 
-# Current scaling, which chains the operators of docs/scales.md.
+# Current scaling, which chains the operators of docs/reference/static.md.
 
 
 def routed(rows):

@@ -208,6 +208,5 @@ def test_each_comes_after_those_that_it_leans_on():
 
 def test_the_manual_is_current_and_each_names_a_file():
     script = runpy.run_path(str(ROOT / "scripts/assumption_tables.py"))
-    for page, table in script["tables"]().items():
-        assert script["with_table"](page, table) == page.read_text(), "run scripts/assumption_tables.py"
+    assert script["page"]() == script["PAGE"].read_text(), "run scripts/assumption_tables.py"
     assert [each.where for each in assumptions() if not any(ROOT.glob(each.where))] == []

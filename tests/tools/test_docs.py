@@ -4,23 +4,31 @@ import ast
 import doctest
 import inspect
 import re
+import shlex
+from pathlib import Path
 
 import pytest
 import torch
+from click.testing import CliRunner
 
 import ascquant as aq
-from ascquant import recipes
+from ascquant import models, recipes
 from ascquant._core.registry import operators
 from ascquant.cli import main
 from helpers import ROOT
+from tiny_models import tiny
 
-TEXTS = {page: page.read_text() for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+README, TRANSLATION = ROOT / "README.md", ROOT / "README.zh.md"
+TEXTS = {page: page.read_text("utf-8") for page in [README, TRANSLATION, *sorted(ROOT.glob("docs/**/*.md"))]}
 MANUAL = "\n".join(TEXTS.values())
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+MODEL = "ibm-granite/granite-3.1-1b-a400m-instruct"
+# The other commands need CANN or a large model, or run the whole suite.
+RUNNABLE = re.compile(r"^ascquant ((?:quantize|profile \w+\.cpp|check --cases) .*)", re.MULTILINE)
 
 
-def blocks(text, language):
-    return [code for named, code in FENCED.findall(text) if named == language]
+def name_of(page):
+    return str(page.relative_to(ROOT))
 
 
 def links(page):
@@ -36,22 +44,60 @@ def anchors(page):
     return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("page", [page for page in TEXTS if blocks(TEXTS[page], "pycon")], ids=lambda page: page.name)
-def test_samples_print_what_they_show(page):
-    samples = "\n".join(blocks(TEXTS[page], "pycon"))
-    result = doctest.DocTestRunner().run(doctest.DocTestParser().get_doctest(samples, {}, page.name, str(page), 0))
-    assert result.attempted > 0
-    assert result.failed == 0
+def save_tiny_model(folder):
+    from tokenizers import Tokenizer
+    from tokenizers.models import WordLevel
+    from tokenizers.pre_tokenizers import Whitespace
+    from transformers import PreTrainedTokenizerFast
+
+    model = tiny("granitemoe", torch.bfloat16)
+    model.save_pretrained(folder)
+    words = Tokenizer(WordLevel({str(token): token for token in range(model.config.vocab_size)}, unk_token="9"))
+    words.pre_tokenizer = Whitespace()
+    PreTrainedTokenizerFast(tokenizer_object=words).save_pretrained(folder)
 
 
 @pytest.mark.slow
-def test_samples_for_an_npu_run_on_the_stand_in(npu):
-    for sample in blocks(MANUAL, "python"):
-        code = compile(sample, "sample", "exec")
-        if "torchair" not in sample:  # it needs CANN
-            exec(code, {})
-    assert npu.launches
+@pytest.mark.parametrize(
+    "page", [page for page in TEXTS if re.search("^```py|--cases tests", TEXTS[page], re.MULTILINE)], ids=name_of
+)
+def test_samples_run_in_order_and_print_what_they_show(page, tmp_path, monkeypatch, request):
+    monkeypatch.chdir(tmp_path)
+    Path("tests").symlink_to(ROOT / "tests")
+    names, ran = {}, 0
+    for language, code in FENCED.findall(TEXTS[page]):
+        if MODEL in code and not Path(MODEL).exists():
+            save_tiny_model(MODEL)  # a folder of that name is found before the hub is asked
+        if language == "cpp":
+            Path(code.partition("\n")[0].removeprefix("// ")).write_text(code)
+        elif language == "sh":
+            for command in RUNNABLE.findall(code):
+                result = CliRunner().invoke(main, shlex.split(command), catch_exceptions=False)
+                assert result.exit_code == 0, result.output
+                ran += 1
+        elif language == "python":
+            compiled = compile(code, page.name, "exec")
+            if "torchair" not in code:  # it needs CANN
+                npu = request.getfixturevalue("npu") if "torch_npu" in code else None
+                exec(compiled, names)
+                assert npu is None or npu.launches
+                ran += 1
+        elif language == "pycon":
+            test = doctest.DocTestParser().get_doctest(code, names, page.name, str(page), 0)
+            result = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(test, clear_globs=False)
+            assert result.failed == 0
+            names, ran = test.globs, ran + result.attempted
+    assert ran > 0
+
+
+def test_the_translation_has_the_readmes_code_links_and_figures():
+    def facts(page):
+        code = [(language, re.sub(r" *#.*", "", code)) for language, code in FENCED.findall(TEXTS[page])]
+        numbers = set(re.findall(r"\d+(?:\.\d+)*", FENCED.sub("", TEXTS[page])))
+        return code, set(links(page)) - {(README, ""), (TRANSLATION, "")}, numbers
+
+    assert facts(TRANSLATION) == facts(README)
+    assert (README, "") in links(TRANSLATION)
 
 
 def test_no_block_hides_from_these_tests():
@@ -60,14 +106,17 @@ def test_no_block_hides_from_these_tests():
 
 
 def test_signatures_are_the_codes():
-    shown = re.findall(r"^    (?:[\w, ]+ = )?(aq\.|module\.|calibrator\.|)(\w+)(\([^)]*\))$", MANUAL, re.MULTILINE)
+    shown = re.findall(r"^    (?:[\w, ]+ = )?(\w+\.|)(\w+)(\([^)]*\))$", MANUAL, re.MULTILINE)
     owners = {"aq.": aq, "": recipes, "module.": recipes.CurrentScaling("int8"), "calibrator.": recipes.Calibrator(1)}
+    owners["models."] = models
     for owner, name, parameters in shown:
         function = owners["module."].forward if name == "module" else getattr(owners[owner], name)
         real = inspect.signature(function)
         bare = inspect.Signature([each.replace(annotation=each.empty) for each in real.parameters.values()])
         assert ast.unparse(ast.parse(f"def {name}{parameters}: ...")).startswith(f"def {name}{bare}:")
-    assert {"grouped_quant_max", "grouped_dequant", "DelayedScaling", "freeze"} <= {name for _, name, _ in shown}
+    assert {"grouped_quant_max", "grouped_dequant", "DelayedScaling", "freeze", "load"} <= {
+        name for _, name, _ in shown
+    }
 
 
 def test_commands_have_the_options_that_they_are_given():
@@ -83,7 +132,7 @@ def test_commands_have_the_options_that_they_are_given():
     assert options - known == set()
 
 
-CALLS = re.findall(r"^\| `(.+?)` \| `(aq\..+?)` \|", TEXTS[ROOT / "docs/migration.md"], re.MULTILINE)
+CALLS = re.findall(r"^\| `(.+?)` \| `(aq\..+?)` \|", TEXTS[ROOT / "docs/reference/torch_npu.md"], re.MULTILINE)
 
 
 def test_each_replacement_runs_and_gives_what_torchs_own_call_does():
@@ -103,16 +152,16 @@ def test_each_replacement_runs_and_gives_what_torchs_own_call_does():
             assert found == values(theirs), ours
 
 
-@pytest.mark.parametrize("page", TEXTS, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", TEXTS, ids=name_of)
 def test_links_lead_to_files_and_headings(page):
     assert [path for path, _ in links(page) if not path.exists()] == []
     assert [(path.name, anchor) for path, anchor in links(page) if anchor and anchor not in anchors(path)] == []
 
 
 def test_the_readme_lists_every_page():
-    assert set(TEXTS) - {path for path, _ in links(ROOT / "README.md")} == {ROOT / "README.md"}
+    assert set(TEXTS) - {path for path, _ in links(README)} == {README}
 
 
 def test_the_list_of_operators_is_whole():
-    table = TEXTS[ROOT / "docs/operators.md"].partition("\n## ")[0]
+    table = TEXTS[ROOT / "docs/reference/operators.md"].partition("\n## ")[0]
     assert [name for name in operators() if f"`{name}`" not in table] == []

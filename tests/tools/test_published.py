@@ -7,10 +7,8 @@ import pytest
 
 from ascquant.bench.roof import ADD_SIDE, reference_kernel
 from calibration import KERNELS, MEASUREMENTS
-from helpers import ROOT
 
 pytestmark = pytest.mark.slow
-MANUAL = (ROOT / "docs/timing.md").read_text()
 MODELLED = {
     ("ascend910b", "Add"): [1203898.4, 6780.6, 299.9, 264.0, 262.7, 187.7, 187.5],
     ("ascend910b", "read"): [559.8, 232.9, 209.8, 270.5, 817.9, 380.1],
@@ -24,7 +22,7 @@ SERIES = {key: list(rows) for key, rows in groupby(MEASUREMENTS, lambda row: (ro
 
 
 @pytest.mark.parametrize(("soc", "series"), SERIES)
-def test_each_row_is_within_15_percent_in_its_rank_and_as_documented(soc, series):
+def test_each_row_is_within_15_percent_in_its_rank_and_as_pinned(soc, series):
     measured = {row.name: row.measured_us for row in SERIES[soc, series]}
     modelled = {row.name: row.model() for row in SERIES[soc, series]}
     assert modelled == pytest.approx(measured, rel=0.15)
@@ -32,7 +30,6 @@ def test_each_row_is_within_15_percent_in_its_rank_and_as_documented(soc, series
     for row, pinned in zip(SERIES[soc, series], MODELLED[soc, series], strict=True):
         # Scalar work is counted in the host compiler's basic blocks.
         assert modelled[row.name] == pytest.approx(pinned, rel=0.1 if "scalar" in row.name else 0.01)
-        assert f"| {soc} | {series} | {row.name} | {row.measured_us:.1f} | {pinned} |" in MANUAL
 
 
 @pytest.mark.parametrize(("way", "tile"), [(0, 4096), (1, 4096), (2, 16384), (3, 16384), (4, 16256)])

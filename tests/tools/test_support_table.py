@@ -14,34 +14,37 @@ PAGE = runpy.run_path(str(ROOT / "scripts/support_table.py"))["page"]()
 
 
 def test_the_page_is_current():
-    assert (ROOT / "docs/support.md").read_text() == PAGE, "run scripts/support_table.py"
+    assert (ROOT / "docs/reference/support.md").read_text() == PAGE, "run scripts/support_table.py"
 
 
-def read_grids(section):
+def read_grid():
+    titles, _, *lines = re.search(r"```text\n(.*?)\n```", PAGE, re.DOTALL)[1].splitlines()
+    names = [line.split()[1] for line in lines]
     marks = defaultdict(dict)
-    for socs, grid in re.findall(r"### (.*?)\n\n```text\n(.*?)\n```", section, re.DOTALL):
-        lines = [line.split()[1:] for line in grid.splitlines()[1:]]
-        for source, *signs in lines:
-            for (result, *_), sign in zip(lines, signs, strict=True):
+    for title in re.finditer(r"\w+(, \w+)*", titles):
+        for source, line in zip(names, lines, strict=True):
+            signs = line[title.start() :].partition("  ")[0].replace(" ", "")
+            for result, sign in zip(names, signs, strict=True):
                 mark = {"#": "yes", "=": "renamed", "2": "two", ".": "-"}[sign]
-                marks[source, result] |= dict.fromkeys(socs.split(", "), mark)
+                marks[source, result] |= {f"ascend{soc}": mark for soc in title[0].split(", ")}
     return marks
 
 
 def read_back(op):
     """Each combination of dtypes that the page gives an operator, with its marks."""
-    (section,) = [text for text in PAGE.split("\n## ")[1:] if op.name in text.partition("\n")[0].split(", ")]
-    if "```" in section:
-        yield from read_grids(section).items()
+    if op.name == "cast":
+        yield from read_grid().items()
         return
-    ports = op.inputs + op.outputs
-    for line in re.findall(r"^\| (.*) \|$", section.split("\n\n")[1], re.MULTILINE)[1:]:
-        cells = line.split(" | ")
-        for choice in product(*[cell.split(", ") for cell in cells[: len(ports)]]):
-            row = {}
-            for port, name in zip(ports, choice, strict=True):
-                row[port] = row[name[4:-1]] if name.startswith("as `") else name
-            yield tuple(row.values()), dict(zip(SOCS, cells[len(ports) :], strict=True))
+    spelled = PAGE.replace("floats", "float16, float32, bfloat16").replace("FP8", "float8_e4m3fn, float8_e5m2")
+    for socs, table in re.findall(r"^## On (.*)\n\n((?:\|.*\n)+)", spelled, re.MULTILINE):
+        for note, cells in re.findall(rf"[|,] {op.name}\b(?: \((.*?)\))?[^|`]*\| (`.*) \|", table):
+            choices = dict(re.findall(r"`(\w+)`: ([^;]+)", cells))
+            assert tuple(choices) == op.inputs + op.outputs
+            for choice in product(*[cell.split(", ") for cell in choices.values()]):
+                row = {}
+                for port, name in zip(choices, choice, strict=True):
+                    row[port] = row[name[4:-1]] if name.startswith("as `") else name
+                yield tuple(row.values()), dict.fromkeys(SOCS, "-") | dict.fromkeys(socs.split(", "), note or "yes")
 
 
 @pytest.mark.parametrize("op", operators().values(), ids=lambda op: op.name)
@@ -61,5 +64,5 @@ def test_casts_of_two_launches_are_marked():
 
 
 def test_what_runs_outside_the_ai_core_is_marked():
-    assert dict(read_back(operators()["fill"]))["int32", "string", "string"] == dict.fromkeys(SOCS, "NumPy")
-    assert dict(read_back(operators()["add"]))["float64", "float64", "float64"] == dict.fromkeys(SOCS, "library")
+    assert dict(read_back(operators()["fill"]))["int32", "string", "string"] == dict.fromkeys(SOCS, "by NumPy")
+    assert dict(read_back(operators()["add"]))[("float64",) * 3] == dict.fromkeys(SOCS, "by NumPy or torch")

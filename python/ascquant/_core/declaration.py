@@ -1,4 +1,4 @@
-"""All that Python knows of an operator, read from one annotated function. docs/adding.md shows how to write one."""
+"""All that Python knows of an operator, read from one annotated function. See docs/internals/adding.md."""
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence

@@ -62,7 +62,6 @@ class AddCases(Cases):
     aliases = ("add_v2", "add_v3", "adds")
     spellings: ClassVar = {"other": "x2", "value": "x2"}
     neutral: ClassVar = {"alpha": 1}
-    page = "add.md"
     small = Workload("add", 8, 2048, dtype="float32")
     no_built_in = "torch_npu has no function of its own for CANN's Add"
 

@@ -100,7 +100,6 @@ def _by_torch(target: str, torch: Any, x: Array, out: Array = None) -> Array:
 class CastCases(Cases):
     aliases = ("to", "dtype_cast")
     spellings: ClassVar = {"dtype": "dst_type", "": "dst_type"}
-    page = "cast.md"
     small = Workload("cast", 8, 2048, dtype="float32", dst_type="float8_e4m3fn")
     no_built_in = "CANN's Cast depends on the saturation mode, and rounds twice in some pairs"
 

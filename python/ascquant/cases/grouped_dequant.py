@@ -72,7 +72,6 @@ def _by_loop(torch: Any, y: Array, scale: Array, ends: Array) -> Array:
 
 class GroupedDequantCases(GroupedCases):
     leans_on = ("cast", "histogram_v2")
-    page = "scales.md"
 
     def arguments(self, rng: Rng, row: Row, x: Host, exhaustive: bool) -> Arguments:
         y = np.tile(x, (7, 1)) if exhaustive else x

@@ -80,7 +80,6 @@ def _by_numpy(numpy: Any, x: Host, bins: int) -> Array:
 class HistogramCases(Cases):
     aliases = ("histc",)
     spellings: ClassVar = {"": "bins"}
-    page = "histograms.md"
     profiled_as = ("histc",)
     detail = ", {bins} bins"
     small = Workload("histogram_v2", 8, 2048, dtype="float32")

@@ -20,7 +20,6 @@ def _planted(row: Row, place: int, nan: bool, rng: Rng) -> Arguments:
 
 class MinMaxCases(Cases):
     leans_on = ("histogram_v2",)
-    page = "histograms.md"
 
     def own_cases(self, row: Row) -> dict[str, Builder]:
         places = {"first": 0, "middle": 30001, "last": -2}

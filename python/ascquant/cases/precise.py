@@ -85,7 +85,6 @@ class MathCases(Cases):
     spellings: ClassVar = {"other": "x2"}
     neutral: ClassVar = {"base": -1, "scale": 1, "shift": 0, "mode": 0, "rounding_mode": None}
     leans_on = ("histogram_v2",)
-    page = "math.md"
     detail = ", {algo}"
     small = Workload("exp", 8, 2048, dtype="float32")  # for all nine
     no_built_in = "CANN's operator takes no algo, and its last bit may differ"

@@ -31,7 +31,6 @@ class Cases:
     spellings: ClassVar[dict[str, str]] = {}  # its inputs and attributes, by their other names in case lists
     neutral: ClassVar[Options] = {}  # attributes that only CANN's operator has, at the values that change nothing
     leans_on: tuple[str, ...] = ("grouped_quant_max",)  # the operators whose assumptions are tried before its own
-    page = "check.md"  # in docs/, with the table of its assumptions
     no_built_in = "CANN has no such operator"  # why `built_in` has nothing to compare
     profiled_as: tuple[str, ...] = ()  # other names that `call` takes
     detail = ""  # how a workload's description ends, with its fields in braces

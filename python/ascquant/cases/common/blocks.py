@@ -87,7 +87,6 @@ class BlockCases(GroupedCases):
     """A mode is a kind of block. One with a `group_list_type` has a group list."""
 
     leans_on: tuple[str, ...] = ("grouped_dequant",)
-    page = "dynamic.md"
     detail = ""
     neutral: ClassVar = {"min_scale": 0, "blocksize": 32, "block_size": 32, "dst_type_max": 0, "max_low_bound": 0}
     MODES: ClassVar[dict[str, Options]]

@@ -1,4 +1,4 @@
-"""What vLLM's model code and vllm-ascend's loaders take. docs/checkpoints.md names the versions that were read."""
+"""What vLLM's model code and vllm-ascend's loaders take. docs/reference/models.md names their versions."""
 
 from typing import Any
 
