@@ -12,6 +12,7 @@ namespace aq {
 
 // Copies reach full speed at 16 KiB. Larger tiles only lengthen the first load and last store, which overlap nothing.
 constexpr int64_t MAX_TILE = 16384;
+static_assert(MAX_TILE <= 255 * 128, "CANN's Gather of 16-bit elements holds its repeats in 8 bits");
 // Starting another core costs more than it saves on fewer elements than this.
 constexpr int64_t MIN_SHARE = 8192;
 // The bytes from which an input bypasses L2. A smaller one may well be there already, and pushes little out of it.

@@ -57,6 +57,8 @@ def device_that_breaks(name):
         codes = float8.encode(product, dst_type, saturate=saturate, hybrid=hybrid)
         if name == f"nan-to-zero-{'hifloat8' if hif8 else 'fp8'}":
             codes[np.isnan(product)] = 0x80 if hif8 else 0x7F
+        if name == "masked-offsets" and hif8 and x.size % 128:
+            raise aq.LaunchError("an address is outside UB")
         if name == "product-nan-is-quiet" and hif8:
             codes[signalling(wide)] = 0x6E
         if name == "half-cast-saturates" and not hif8:

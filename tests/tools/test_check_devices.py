@@ -36,7 +36,7 @@ def test_auto_takes_the_npu_and_knows_our_differences_from_the_built_in(npu):
     run = check("--op", "grouped_quant_max", "--html", "page.html", device="auto", only=[ONE_ROW, "assumption/"])
     assert (run.code, run.report["device"], run.report["soc"]) == (0, "npu", "ascend950")
     about_the_910b = {"fp8-tensors-on-910b", "int16-muls-wraps", "relu-casts-saturate", "half-rounds-to-odd"}
-    about_the_910b |= {"half-cast-saturates", "product-nan-is-quiet", "reduction-keeps-magnitudes"}
+    about_the_910b |= {"half-cast-saturates", "product-nan-is-quiet", "masked-offsets", "reduction-keeps-magnitudes"}
     assert set(having(run, "skipped")) == {f"assumption/{name}" for name in about_the_910b}
     assert len(npu.launches) == len(having(run, "passed"))
     deliberate = "differs on purpose: our 16-bit amax keeps inf and NaN"

@@ -83,15 +83,19 @@ AQ_INLINE void LoadShaped(Register& dst, const void* src)
         LoadBytes<REGISTER_BYTES / 4>(dst, src, dst);
         Zip<uint8_t, 0>(dst, dst, Zeros());
         Zip<uint16_t, 0>(dst, dst, Zeros());
+    } else if constexpr (shape == LoadRule::TO_BLOCKS) {
+        LoadBytes<BLOCKS * sizeof(Lane)>(dst, src, dst);
+        AQ_UNROLL
+        for (size_t bytes = sizeof(Lane); bytes < BLOCK_BYTES; bytes *= 2) {
+            Zip<Lane, 0>(dst, dst, dst);
+        }
     } else {
         constexpr int PER_BLOCK = BLOCK_BYTES / sizeof(Lane);
         Elements<Lane> few;
         Elements<Lane> all;
-        few.Load(0, src, (shape == LoadRule::BLOCK ? PER_BLOCK : BLOCKS) * sizeof(Lane), &dst);
-        for (int block = 0; block < BLOCKS; ++block) {
-            for (int i = 0; i < PER_BLOCK; ++i) {
-                all.Copy(block * PER_BLOCK + i, few, shape == LoadRule::BLOCK ? i : block);
-            }
+        few.Load(0, src, BLOCK_BYTES, &dst);
+        for (int i = 0; i < all.COUNT; ++i) {
+            all.Copy(i, few, i % PER_BLOCK);
         }
         all.DependOn(few);
         all.Give(dst);

@@ -1,6 +1,8 @@
 // Sums and extremes of a whole register, of each block, and of each two neighbours. Lanes without a result are zeros.
 #pragma once
 
+#include <limits>
+
 #include "fill.h"
 
 namespace aqemu {
@@ -122,6 +124,25 @@ AQ_INLINE void ExtremesOfGroups(Tensor& dst, const Tensor& src, const Mask& mask
     results.Give(dst);
 }
 
+// The same for integers of one register, by halving.
+template <AscendC::ReduceType type, typename E, int group>
+AQ_INLINE Register ExtremesOfWholeGroups(const Register& src, const Mask& mask)
+{
+    using Limits = std::numeric_limits<E>;
+    constexpr bool LARGEST = type == AscendC::ReduceType::MAX;
+    Register best;
+    Generate(best, [](int) AQ_LAMBDA { return Splat<E>(LARGEST ? Limits::min() : Limits::max()); });
+    CopyLanes<E, AscendC::Reg::MaskMergeMode::MERGING>(best, src, mask);
+    AQ_UNROLL
+    for (int done = 1; done < group; done *= 2) {
+        Register odd;
+        UnzipBoth<E>(best, odd, best, Zeros());
+        const auto better = [](Vec<E> a, Vec<E> b) AQ_LAMBDA { return LARGEST ? Larger(a, b) : Smaller(a, b); };
+        MapLanes<E, AscendC::Reg::MaskMergeMode::ZEROING>(best, FullMask(), better, best, odd);
+    }
+    return best;
+}
+
 template <typename E>
 using SumOf = std::conditional_t<std::is_same_v<E, int16_t>, int32_t,
                                  std::conditional_t<std::is_same_v<E, uint16_t>, uint32_t, E>>;
@@ -142,6 +163,8 @@ AQ_INLINE void ReduceGroups(S& dst, const V& src, const Mask& mask)
                   "Reduce and ReduceDataBlock give their source's type, or 32 bits for a sum of 16-bit integers");
     if constexpr (!KNOWN_TYPE || !KNOWN_RESULT) {
         return;
+    } else if constexpr (!SUMS && group < ElementsOf<V>::COUNT && std::is_integral_v<E> && V::REG_NUM == 1) {
+        RegisterOf(dst, 0) = ExtremesOfWholeGroups<type, E, group>(src, mask);
     } else if constexpr (!SUMS && group < ElementsOf<V>::COUNT) {
         ExtremesOfGroups<Ranking<type, E>, group>(dst, src, mask);
     } else {

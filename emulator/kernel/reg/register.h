@@ -181,6 +181,11 @@ AQ_INLINE void LoadBytes(Register& dst, const void* src, [[maybe_unused]] const 
     Generate(dst, [](int) AQ_LAMBDA { return Bytes{}; });
     if constexpr (CHECKED) {
         dst.shadow.lineage = Sanitizer().LoadRegister(&owner, src, dst.part, &dst.shadow.undefined, bytes);
+#if AQ_VECTOR_BYTES == 64 && defined(__AVX512F__)
+    } else if constexpr (bytes == 32) {
+        // g++ would go through the stack, and then wait for its own stores.
+        asm("vmovups %1, %t0" : "=v"(dst.part[0]) : "m"(*static_cast<const uint8_t (*)[bytes]>(src)));
+#endif
     } else if constexpr (bytes < VECTOR_BYTES) {
         Bytes first = {};
         std::memcpy(&first, src, bytes);

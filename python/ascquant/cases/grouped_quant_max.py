@@ -300,6 +300,9 @@ def _assumptions() -> Iterator[Assumption]:
     yield Assumption("product-nan-is-quiet", "op_kernel/arch22/hifloat8.h",
         _probe(np.resize(floats(0x7F800001, 0xFF800001, 0x7FC00000), (1, WIDTH)), result=HIFLOAT8), MIDDLE,
         claim="a float32 product that is NaN has the top bit of its mantissa set, also if an operand's is clear")
+    yield Assumption("masked-offsets", "op_kernel/arch22/hifloat8.h",
+        _probe(np.resize(EXACT, (1, 16384 + 3)), result=HIFLOAT8), MIDDLE,
+        claim="Gather does not follow the offsets in the lanes that its count leaves out")
     yield Assumption("reduction-keeps-magnitudes", "op_kernel/arch22/maxima.h",
         _probe(rows_of(EXACT * 2.0**-149, [1, np.inf], *np.where(np.eye(64)[[0, 37, 63]], np.nan, 1))), MIDDLE,
         ports=AMAX_ONLY,

@@ -148,9 +148,9 @@ class HistogramCases(Cases):
             MIDDLE,
             claim="GatherMask reports how many of its elements the mask keeps, and ignores the bits after them")
         yield Assumption("sort-and-merge", "op_kernel/ops/histogram/sorting_counter.h",
-            _probe(_centres(3001, 301), 0, 301, 301), MIDDLE,
+            _probe(_centres(3001, 4099), 0, 4099, 4099), MIDDLE,
             claim="Sort32 and MrgSort order float scores and move each index unchanged, also if the four lists "
-                  "differ in length")
+                  "differ in length, and GatherMask keeps the order")
         yield Assumption("exact-divide", KERNEL,
             _probe(around_edges(FLOAT32.storage, -0.7, 22.1, 1001), -0.7, 22.1, 1001), NEWEST,
             claim="Div with PRECISION_0ULP_FTZ_TRUE is correctly rounded, and MulAddDst rounds once")
