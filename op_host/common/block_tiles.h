@@ -58,7 +58,7 @@ inline ge::graphStatus ShareBlocks(gert::TilingContext& context, const BlockWork
     Grid grid = {CeilDiv(units, cores), columns};
     if (height > 1) {
         // With groups, a core finishes a band that starts in its rows.
-        grid = ChooseGrid(units, columns, cores, 2 * BLOCK_SIDE, 64, tiling.groups > 0);
+        grid = ChooseGrid(units, columns, cores, 2 * BLOCK_SIDE, 16, tiling.groups > 0);
     } else if (tiling.block != Block::TOKEN || !work.quantizes) {
         grid = ChooseGrid(units, columns, cores, SPLIT_UNIT, 8);
     }
