@@ -47,7 +47,8 @@ ge::graphStatus Tile(gert::TilingContext& context, AqSwigluQuantTiling& tiling)
     AQ_REQUIRE(!std::isnan(activation.limit), "clamp_limit is NaN");
     AQ_REQUIRE(std::isfinite(activation.alpha) && std::isfinite(activation.bias),
                "glu_alpha and glu_bias are %g and %g; they must be finite", activation.alpha, activation.bias);
-    tiling.activation = activation;
+    // The tensor API skips a bias of zero. Adding -0.0 changes nothing either, so all SoCs agree on a zero's sign.
+    tiling.activation = {activation.limit, activation.alpha, activation.bias == 0.0f ? -0.0f : activation.bias};
     const bool isFloat4 = context.GetOutputDesc(Y)->GetDataType() == ge::DT_FLOAT4_E2M1;
     blocks.rule = blocks.block != Block::MX_ROW ? ScaleRule::QUOTIENT : isFloat4 ? ScaleRule::FLOOR : ScaleRule::CEIL;
     return SplitQuantizer(context, blocks, true);

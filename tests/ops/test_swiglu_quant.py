@@ -10,7 +10,7 @@ from ascquant.cases.common.blocks import varied
 from ascquant.ops.swiglu_quant import QUANTIZERS
 from c_interface import tiling_refusals
 from helpers import FLOATS, assert_agrees, assert_same, f32, raw, refusals
-from socs import NEWER, each_soc
+from socs import NEWER, each_soc, on
 
 INF, NAN = np.inf, np.nan
 MODES = [("token", "int8"), ("token", "int4"), ("block", "hifloat8"), ("mx", "float8_e4m3fn"), ("mx", "float4_e2m1")]
@@ -36,6 +36,13 @@ each_mode = pytest.mark.parametrize(("scaling", "dst_type"), MODES)
 def test_known_values(api, gate, up, options, activation):
     y, descale = api.swiglu_quant(f32([gate, up]), **options)
     assert y.item() * descale.item() == pytest.approx(activation, rel=2**-11, abs=0, nan_ok=True)
+
+
+@each_soc("cpu", *NEWER)
+def test_without_a_bias_a_zero_keeps_its_sign(soc):
+    with on(soc):
+        y, _ = aq.swiglu_quant(f32([1, 1, -1, 1, 0.0, -0.0, -0.0, 1]), dst_type="float8_e4m3fn")
+    assert y.view(np.uint8).tolist() == [[0x00, 0x80, 0x00, 0x7E]]
 
 
 @each_mode

@@ -24,7 +24,7 @@ def _activation(call: Call, part: slice, flushing: bool = False) -> Host:
         gate, up = np.minimum(gate, limit), up.clip(-limit, limit)
     argument = call.attrs["glu_alpha"] * gate
     sigmoid = np.where(flushing & (argument < VERY_NEGATIVE), 0, 1 / (1 + np.exp(-argument)))
-    return np.where(finite, gate * sigmoid * (up + call.attrs["glu_bias"]), np.nan)
+    return np.where(finite, gate * sigmoid * (up + (call.attrs["glu_bias"] or -0.0)), np.nan)
 
 
 def _rounded(call: Call, part: slice, flushing: bool = False) -> Host:

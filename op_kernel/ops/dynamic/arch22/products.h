@@ -99,17 +99,18 @@ private:
     {
         const Tile<float> cells = Cells(left / BLOCK_SIDE, columns / BLOCK_SIDE, 2);
         const uint32_t inRow = columns / CELL;
-        const bool copies = (rows - 1) * REPEAT_WORDS > 2 * inRow;
-        if (copies) {
+        const bool isShort = (rows - 1) * REPEAT_WORDS > 2 * inRow;
+        const uint32_t together = isShort ? AscendC::DivCeil(rows, AscendC::DivCeil(Count(), HALF_PIECE)) : 1;
+        if (together > 1) {
             const Tile<int32_t> words = As<int32_t>(cells);
             for (uint32_t at = 0; at < inRow; at += REPEAT_WORDS) {
                 AscendC::Adds(words[inRow + at], words[at], 0, uint64_t{PieceLength(at, inRow, REPEAT_WORDS)},
-                              static_cast<uint8_t>(rows - 1), {1, 1, static_cast<uint8_t>(inRow / CELL), 0});
+                              static_cast<uint8_t>(together - 1), {1, 1, static_cast<uint8_t>(inRow / CELL), 0});
             }
             AscendC::PipeBarrier<PIPE_V>();
         }
-        const uint32_t length = copies ? Count() : columns;
-        for (uint32_t start = 0; start < Count(); start += length) {
+        for (uint32_t start = 0; start < Count(); start += together * columns) {
+            const uint32_t length = PieceLength(start, Count(), together * columns);
             for (uint32_t at = 0; at < length; at += HALF_PIECE) {
                 ByCells(dst[start + at], src[start + at], cells[at / CELL],
                         PieceLength(at, length, HALF_PIECE) / REPEAT_WORDS, REPEAT_BLOCKS, 1);

@@ -38,8 +38,11 @@ __aicore__ inline void Swiglu(const Tile<float>& dst, const Tile<X>& gates, cons
             v.Maxs(spare, spare, -activation.limit);
             up = spare;
         }
-        v.Adds(spare, up, activation.bias);
-        v.Mul(result, result, spare);
+        if (activation.bias != 0.0f) {
+            v.Adds(spare, up, activation.bias);
+            up = spare;
+        }
+        v.Mul(result, result, up);
     }
 }
 
