@@ -14,17 +14,21 @@ from ascquant.cases.common.benchmark import WITH_OUT
 SOC_COLORS = {"ascend950": "#c2571a", "ascend910b": "#f0b27a"}
 
 
+def lead(seconds: dict[str, float]) -> float:
+    return min(time for name, time in seconds.items() if not name.startswith(OURS)) / seconds[OURS]
+
+
 def draw_measured(axes: Any, results: list[dict[str, Any]]) -> None:
     """Against the fastest peer. Of the math functions, only one row each."""
     ratios = {
-        f"{each['op']}: {each['name']}": min(list(each["seconds"].values())[1:]) / each["seconds"][OURS]
+        f"{each['op']}: {each['name']}": lead(each["seconds"])
         for each in results
         if each["targets"] and not each["name"].endswith(WITH_OUT)
         if each["op"] not in ALGORITHMS or each["name"] == "float32, intrinsic"
     }
     axes.bar_label(axes.barh(list(ratios), list(ratios.values()), color="#2b6ca3"), fmt="%.1f", padding=2, fontsize=7)
     axes.axvline(1, color="black", linewidth=0.8)
-    axes.set(title="MEASURED on a CPU", xlabel="times as fast as the fastest peer", xscale="log", xlim=(0.5, 100))
+    axes.set(title="MEASURED on a CPU", xlabel="times as fast as the fastest peer", xscale="log", xlim=(0.5, 400))
 
 
 def draw_modelled(axes: Any, rows: list[dict[str, Any]]) -> None:

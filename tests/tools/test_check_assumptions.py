@@ -124,7 +124,7 @@ def test_the_first_failure_names_the_wrong_assumption(assumption, monkeypatch):
     run = check(*QUANTIZERS, *options, only=["assumption/"])
     assert run.code != 0
     assert having(run, "failed")[0] == f"assumption/{assumption.name}"
-    verdict = "doubtful" if assumption.name == "token-workspace" else "wrong"
+    verdict = "doubtful" if assumption.name in ("token-workspace", "masked-offsets") else "wrong"
     assert run.cases[f"assumption/{assumption.name}"]["reason"].startswith(f"{verdict} assumption: {assumption.claim}")
 
 

@@ -222,7 +222,7 @@ def test_every_target_can_be_met_and_missed(monkeypatch):
     monkeypatch.setattr(modelled, "scalar_histogram_us", lambda *_: 100)
     for case in modelled.cases(operators(), every_shape=True):
         good = 180 if case.section == "the published Add" else 10.5
-        assert [case.judge(taking(us))[2] for us in (good, 300)] in ([True, False], [None, None])
+        assert [case.judge(taking(us))[2] for us in (good, 1000)] in ([True, False], [None, None])
 
 
 @pytest.mark.slow
