@@ -113,7 +113,7 @@ def check(
 ) -> None:
     """Compare the operators with the NumPy oracle.
 
-    Results must match bit for bit, and those of the math functions within their bounds.
+    Results must match bit for bit, or for the math functions and swiglu_quant, within their bounds.
 
     Exits with 0 if all cases pass, 1 on a mismatch, and 2 if it could not run.
     """
