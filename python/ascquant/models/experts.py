@@ -5,7 +5,7 @@ import inspect
 import math
 import re
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import torch
 from torch import Tensor, nn
@@ -17,6 +17,8 @@ from .._runtime.tensors import dtype_name
 from ..recipes.sharding import Sharding, is_distributed
 
 IMPLEMENTATION_PREFIX = "ascquant_"  # of the names that our functions have in ALL_EXPERTS_FUNCTIONS
+
+Model = TypeVar("Model", bound=nn.Module)
 
 
 class SwiGLU(NamedTuple):

@@ -1,7 +1,7 @@
 """Experts that hold their weights as codes, for inference."""
 
 from collections.abc import Callable
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 import torch
 from torch import Tensor, nn
@@ -12,16 +12,14 @@ from .._core.errors import UnsupportedError
 from .._runtime.tensors import CPU, dtype_name
 from ..ops.grouped_amax import grouped_amax
 from ..ops.swiglu_quant import swiglu_quant
-from ..recipes.matmul import Operand, multiply, require_format, require_size
+from ..recipes.matmul import Operand, multiply, require_size
 from ..recipes.sharding import Sharding, is_distributed
-from .experts import IMPLEMENTATION_PREFIX, Experts, SwiGLU, find_experts
+from .experts import IMPLEMENTATION_PREFIX, Experts, Model, SwiGLU, find_experts
 from .routing import route
 from .schemes import Scheme, find_scheme
 
 IMPLEMENTATION = f"{IMPLEMENTATION_PREFIX}quantized"
 VERSION = 1  # of the entries in a state_dict
-
-Model = TypeVar("Model", bound=nn.Module)
 
 
 class QuantizedWeights(nn.Module):
@@ -95,7 +93,7 @@ class _InferenceOnly(torch.autograd.Function):
 def _forward(module: Any, hidden: Tensor, top_k_index: Tensor, top_k_weights: Tensor) -> Tensor:
     experts, weights = Experts("", module), module.quantized
     scheme, (limit, alpha, bias) = weights.scheme, weights.activation
-    require_format(hidden.device, scheme.dst_type, f"the scheme {scheme.name!r}")  # the model may have been moved
+    scheme.require_on(hidden.device)  # the model may have been moved
     routing, dtype = route(top_k_index, weights.down.shape[0]), scheme.result_dtype(hidden.dtype)
 
     codes, descale = scheme.quantize_rows(hidden)  # before each token is copied for its experts
@@ -183,7 +181,7 @@ def _check_weights(experts: Experts, scheme: Scheme) -> None:
             raise ValueError(
                 f"{name} is on the meta device, or offloaded; load it, or use `ascquant quantize`, which streams"
             )
-        require_format(weight.device, scheme.dst_type, f"the scheme {scheme.name!r}")
+        scheme.require_on(weight.device)
         require_size(weight.device, weight.shape[0], weight.shape[2])
         stored = weight.transpose(1, 2) if experts.module.is_transposed else weight  # which needs no copy
         if not (finite := grouped_amax(stored, [1] * len(weight), group_list_type="counts").cpu().isfinite()).all():

@@ -8,7 +8,7 @@ from torch import Tensor
 from .._core.call import choose
 from ..ops.dynamic_mx_quant import dynamic_mx_quant
 from ..ops.dynamic_quant import dynamic_quant
-from ..recipes.matmul import Operand
+from ..recipes.matmul import Operand, require_format
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,10 @@ class Scheme:
     dst_type: str
     scaling: str  # as `swiglu_quant` and `grouped_matmul` name it
     descale_dtype: str  # of the weights
+
+    def require_on(self, device: torch.device) -> None:
+        """Raises UnsupportedError unless the device multiplies this scheme's codes."""
+        require_format(device, self.dst_type, f"the scheme {self.name!r}")
 
     def quantize_weight(self, weight: Tensor) -> Operand:
         """Of [..., outputs, inputs]. Each output is quantized alone, so parts of a weight give parts of its codes."""

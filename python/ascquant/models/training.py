@@ -1,7 +1,7 @@
 """Experts that train with GroupedLinear's matmuls. Their parameters stay where they are, under their own names."""
 
 from collections.abc import Iterator
-from typing import Any, TypeVar
+from typing import Any
 
 from torch import Tensor, nn
 from transformers import PreTrainedModel
@@ -10,14 +10,12 @@ from transformers.integrations.moe import ALL_EXPERTS_FUNCTIONS
 from ..recipes.batch import take_batch
 from ..recipes.linear import GroupedProduct, require_training
 from ..recipes.matmul import require_size
-from .experts import IMPLEMENTATION_PREFIX, Experts, find_experts
+from .experts import IMPLEMENTATION_PREFIX, Experts, Model, find_experts
 from .routing import route
 
 IMPLEMENTATION = f"{IMPLEMENTATION_PREFIX}training"
 # Not the weights' own names, which transformers' rules for renaming and sharding would match.
 PRODUCTS = ("up", "down")
-
-Model = TypeVar("Model", bound=nn.Module)
 
 
 def _products(module: Any) -> Iterator[tuple[str, str, GroupedProduct]]:

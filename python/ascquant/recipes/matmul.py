@@ -13,6 +13,7 @@ from .._core.groups import list_as_array
 from .._runtime.target import HOST
 from .._runtime.tensors import dtype_name, require_tensor
 from ..npu.package import soc_of
+from ..ops._blocks import MX_BLOCK, MX_PAIR, mx_descale_shape
 from ..ops.cast import cast
 from ..torch.watchers import memory_of
 from .batch import GroupList, take_batch
@@ -23,7 +24,6 @@ PRODUCTS = ("forward", "input_gradient", "weight_gradient")
 FP8 = ("float8_e4m3fn", "float8_e5m2")
 FORMATS = {"token": ("int8", *FP8, "hifloat8"), "group": (*FP8, "hifloat8"), "mx": FP8}  # for each scaling
 RESULTS = (dtypes.FLOAT32, dtypes.FLOAT16, dtypes.BFLOAT16)
-MX_BLOCK = 32  # descales are stored in pairs, so a row of them covers twice as many elements
 MAX_NPU_GROUPS, MAX_OLD_WIDTH = 1024, 65535  # CANN's limits; the second is for the SoCs before the ascend950
 
 
@@ -107,8 +107,8 @@ def _reference(
             weight = _mx_values(b[group], b_descale[group], axis) if scaling == "mx" else _values(b[group])
             factors, part = (left[rows], weight.T if axis else weight), result[rows]
         elif scaling == "mx":
-            first = start // (2 * MX_BLOCK) + group
-            own = slice(first, first + _pairs(end - start))
+            first = start // MX_PAIR + group
+            own = slice(first, first + mx_descale_shape(a[rows].shape, -2)[0])
             factors = _mx_values(a[rows], a_descale[own], 0).T, _mx_values(b[rows], b_descale[own], 0)
             part = result[group]
         else:
@@ -189,10 +189,6 @@ def multiply(a: Operand, b: Operand, ends: Tensor, scaling: str, product: str, d
     return _on_npu(a, b, ends, scaling, product, dtype)
 
 
-def _pairs(length: int) -> int:
-    return (length + 2 * MX_BLOCK - 1) // (2 * MX_BLOCK)
-
-
 def _take(name: str, operand: object, scaling: str, src_type: object, device: torch.device | None = None) -> Operand:
     if not isinstance(operand, (tuple, list)) or len(operand) != 2 or not isinstance(operand[0], Tensor):
         raise TypeError(f"{name} must be a pair of torch tensors: the codes and their descale")
@@ -221,14 +217,12 @@ def _require_shapes(a: Operand, b: Operand, groups: int, scaling: str, product: 
         raise ValueError(f"b has shape {given}; for product={product!r} it must have {rank} dimensions")
     columns = _result_shape(a[0], b[0], groups, product)[-1]
     codes: tuple[int, ...]
-    mx: list[tuple[int, ...]]
     if product == "weight_gradient":
-        stacked = rows // (2 * MX_BLOCK) + groups
-        codes, mx = (rows, columns), [(stacked, width, 2), (stacked, columns, 2)]
-    elif product == "forward":
-        codes, mx = (groups, columns, width), [(rows, _pairs(width), 2), (groups, columns, _pairs(width), 2)]
+        codes = rows, columns
+        mx = [mx_descale_shape(each, -2, groups) for each in ((rows, width), codes)]
     else:
-        codes, mx = (groups, width, columns), [(rows, _pairs(width), 2), (groups, _pairs(width), columns, 2)]
+        codes, axis = ((groups, columns, width), -1) if product == "forward" else ((groups, width, columns), -2)
+        mx = [mx_descale_shape((rows, width)), mx_descale_shape(codes, axis)]
     descales = mx if scaling == "mx" else [(groups,), (groups,)] if scaling == "group" else [(rows,), (groups, columns)]
     for name, tensor, wanted in zip(
         ("b", "a's descale", "b's descale"), (b[0], a[1], b[1]), (codes, *descales), strict=True

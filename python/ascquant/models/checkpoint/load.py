@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from transformers import GenerationConfig, PreTrainedModel
 
-from ...recipes.matmul import Operand, require_format
+from ...recipes.matmul import Operand
 from ..experts import Experts
 from ..quantized import forbid_saving, install
 from ..schemes import SCHEMES, Scheme
@@ -107,6 +107,6 @@ def load(
         tensors = {name: source.tensor(name) for name in source.specs}
         model = _from_tensors(source, build_model(source), tensors, dtype or torch.bfloat16)
     else:
-        require_format(device, scheme.dst_type, f"the scheme {scheme.name!r}")
+        scheme.require_on(device)
         model = _quantized(source, scheme, dtype, device)
     return cast(PreTrainedModel, model.to(device))

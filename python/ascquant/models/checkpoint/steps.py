@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from math import prod
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
+from ...ops._blocks import mx_descale_shape
 from ...ops.block_dequant import block_dequant
 from ...ops.mx_dequant import mx_dequant
 from ..quantized import check_layer
@@ -81,7 +83,7 @@ class Quantize:
 
     def specs(self) -> dict[str, Spec]:
         shape = self._shape()
-        blocks = -(-shape[-1] // 64) * 2 if self.scheme.scaling == "mx" else 1
+        blocks = prod(mx_descale_shape(shape)[-2:]) if self.scheme.scaling == "mx" else 1
         codes = Spec(getattr(torch, self.scheme.dst_type), shape)
         descales = Spec(getattr(torch, self.scheme.descale_dtype), (*shape[:-1], blocks))
         experts = self.weight.spec.shape[0] if self.matrices else 1
